@@ -1,0 +1,69 @@
+"""Exact inverse kinematics and time-optimal trajectories for industrial arms.
+
+Each public name is imported when it is first used, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import Error, NoSolution, Reason
+
+if TYPE_CHECKING:
+    from .files.cell import Cell
+    from .kinematics.solver import IKSolver
+    from .learning.training import train
+    from .model.parts import Shape
+    from .model.poses import pose_from
+    from .model.robot import Robot
+    from .networks.network import Network
+    from .trajectory.check import PeakUse, peak_use
+    from .trajectory.retiming import retime
+    from .trajectory.smoothing import smooth
+    from .trajectory.tool_paths import line_path
+    from .trajectory.trajectory import Trajectory
+
+__all__ = [
+    "Cell",
+    "Error",
+    "IKSolver",
+    "Network",
+    "NoSolution",
+    "PeakUse",
+    "Reason",
+    "Robot",
+    "Shape",
+    "Trajectory",
+    "line_path",
+    "peak_use",
+    "pose_from",
+    "retime",
+    "smooth",
+    "train",
+]
+
+_HOMES = {
+    "Cell": "files.cell",
+    "IKSolver": "kinematics.solver",
+    "train": "learning.training",
+    "Shape": "model.parts",
+    "pose_from": "model.poses",
+    "Robot": "model.robot",
+    "Network": "networks.network",
+    "PeakUse": "trajectory.check",
+    "peak_use": "trajectory.check",
+    "retime": "trajectory.retiming",
+    "smooth": "trajectory.smoothing",
+    "line_path": "trajectory.tool_paths",
+    "Trajectory": "trajectory.trajectory",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

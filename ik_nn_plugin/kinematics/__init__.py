@@ -1,0 +1,1 @@
+"""Inverse kinematics: closed forms, Newton steps, branches and turns, and paths."""

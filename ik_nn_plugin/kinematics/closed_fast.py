@@ -1,0 +1,176 @@
+"""An exact closed form's fast path: branches and poses side by side in vector lanes.
+
+It answers every pose that is clear of singularities, the edge of reach and the limits, and
+marks the others as DOUBTFUL for `closed_careful`.
+"""
+
+import math
+
+import numpy as np
+
+from ..inputs import Array, Indices
+from ..jit import inlined, kernel, stack_floats, subroutine
+from ..model.scalars import clamp
+from ..model.vectors import Vector
+from .answers import BAD_REQUEST, read_request, seed_row
+from .bounds import LIMIT_BAND, LIMITS, WEIGHT, aim, nearest_turn
+from .formulas import (
+    BOUNDS,
+    BRANCHES,
+    FIT,
+    NO_FREEDOM,
+    SIGNS,
+    SPHERICAL,
+    TOLERANCE,
+    ZEROS,
+    Branch,
+    Six,
+    Wrist,
+    flipped,
+    lengths_of,
+    parallel_branch,
+    sides_of,
+    spherical_branch,
+    wrist_of,
+)
+
+DOUBTFUL = -1  # in place of a count of answers
+
+# A lane is one side of the shoulder and the elbow of one pose; it solves both sides of the wrist.
+_LANES, _LANES_A_POSE = 32, 4
+_WIDEST_VECTOR = 8
+# The scratch array has a row of _LANES values for each of these. The last two are for each side.
+_X, _Z, _CENTRE, _SEED, _AIM, _DOUBT, _TRAVEL, _JOINTS, _ROWS = 0, 3, 6, 9, 15, 21, 22, 24, 36
+_SCRATCH = _ROWS * _LANES
+
+
+@kernel
+def solve_one(form: Array, pose: Array, seed: Array, out: Array) -> int:
+    """Write the answers, nearest first, into the rows of `out`, and return their count."""
+    if pose.shape != (4, 4) or len(seed) != 6:
+        return BAD_REQUEST
+    lanes = stack_floats(_SCRATCH)
+    if not _load(form, pose, seed, lanes, 0, _WIDEST_VECTOR):
+        return BAD_REQUEST
+    _solve_lanes(form, lanes, _WIDEST_VECTOR)
+    return _unload(lanes, 0, out)
+
+
+@kernel
+def solve_many(form: Array, poses: Array, seeds: Array, out: Array, counts: Indices) -> int:
+    """As `solve_one` for each pose. Return how many are DOUBTFUL."""
+    lanes, doubtful = stack_floats(_SCRATCH), 0
+    for first in range(0, len(poses), _LANES // _LANES_A_POSE):
+        end = min(first + _LANES // _LANES_A_POSE, len(poses))
+        for i in range(first, end):
+            lane, seed = (i - first) * _LANES_A_POSE, seeds[seed_row(seeds, i)]
+            counts[i] = _load(form, poses[i], seed, lanes, lane, _LANES_A_POSE)
+        _solve_lanes(form, lanes, (end - first) * _LANES_A_POSE)
+        for i in range(first, end):
+            lane = (i - first) * _LANES_A_POSE
+            counts[i] = _unload(lanes, lane, out[i]) if counts[i] else BAD_REQUEST
+            doubtful += counts[i] == DOUBTFUL
+    return doubtful
+
+
+@inlined
+def _at(row: int, lane: int) -> np.uint64:
+    return np.uint64(row * _LANES + lane)  # unsigned, so that Numba adds no test for negatives
+
+
+@inlined
+def _three(lanes: Array, row: int, lane: int) -> Vector:
+    return lanes[_at(row, lane)], lanes[_at(row + 1, lane)], lanes[_at(row + 2, lane)]
+
+
+@inlined
+def _put_three(lanes: Array, row: int, lane: int, values: tuple[float, ...]) -> None:
+    lanes[_at(row, lane)], lanes[_at(row + 1, lane)], lanes[_at(row + 2, lane)] = values
+
+
+@inlined
+def _load(form: Array, pose: Array, seed: Array, lanes: Array, first: int, copies: int) -> bool:
+    valid, target = read_request(pose, seed)
+    wrist = wrist_of(form, target)
+    for k in range(copies):
+        _put_three(lanes, _X, first + k, wrist.x)
+        _put_three(lanes, _Z, first + k, wrist.z)
+        _put_three(lanes, _CENTRE, first + k, wrist.centre)
+    for j in range(6):
+        lower, upper, value = form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j], seed[j]
+        target_turn = aim(value, lower - LIMIT_BAND, upper + LIMIT_BAND)
+        for k in range(copies):
+            lanes[_at(_SEED + j, first + k)] = value
+            lanes[_at(_AIM + j, first + k)] = target_turn
+    return valid
+
+
+@subroutine
+def _solve_lanes(form: Array, lanes: Array, used: int) -> None:
+    arm = lengths_of(form)
+    if form[FIT, SPHERICAL]:
+        for lane in range(used):
+            branch = spherical_branch(arm, _wrist_in(lanes, lane), sides_of(2 * lane), NO_FREEDOM)
+            doubtful = _store(form, branch, branch.angles, lanes, 0, lane)
+            doubtful |= _store(form, branch, flipped(branch.angles), lanes, 1, lane)
+            lanes[_at(_DOUBT, lane)] = doubtful
+    else:
+        for lane in range(used):
+            wrist = _wrist_in(lanes, lane)
+            branch = parallel_branch(arm, wrist, sides_of(2 * lane), NO_FREEDOM)
+            doubtful = _store(form, branch, branch.angles, lanes, 0, lane)
+            branch = parallel_branch(arm, wrist, sides_of(2 * lane + 1), NO_FREEDOM)
+            doubtful |= _store(form, branch, branch.angles, lanes, 1, lane)
+            lanes[_at(_DOUBT, lane)] = doubtful
+
+
+@inlined
+def _wrist_in(lanes: Array, lane: int) -> Wrist:
+    return Wrist(_three(lanes, _X, lane), _three(lanes, _Z, lane), _three(lanes, _CENTRE, lane))
+
+
+@inlined
+def _store(form: Array, branch: Branch, angles: Six, lanes: Array, side: int, lane: int) -> bool:
+    """Put a branch on its best turns, with an infinite travel if it is no answer.
+
+    Return whether it is doubtful.
+    """
+    row = _JOINTS + 6 * side
+    _put_three(lanes, row, lane, angles[:3])
+    _put_three(lanes, row + 3, lane, angles[3:])
+    travel, excess = 0.0, 0.0
+    for j in range(6):
+        q = form[SIGNS, j] * (lanes[_at(row + j, lane)] - form[ZEROS, j])
+        q = nearest_turn(q, lanes[_at(_AIM + j, lane)])
+        lanes[_at(row + j, lane)] = q
+        travel += (form[BOUNDS + WEIGHT, j] * (q - lanes[_at(_SEED + j, lane)])) ** 2
+        past = abs(q - clamp(q, form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j]))
+        excess = past if past > excess else excess
+    reached = (branch.shoulder_gap > 0) & (branch.elbow_gap > 0)
+    lanes[_at(_TRAVEL + side, lane)] = travel if reached & (excess == 0) else math.inf
+    band = 4 * form[FIT, TOLERANCE] + 1e-7
+    return (
+        (abs(branch.shoulder_gap) < band)
+        | (abs(branch.elbow_gap) < band)
+        | (branch.wrist_gap < band)
+        | (reached & (excess > 0) & (excess < LIMIT_BAND))
+    )
+
+
+@inlined
+def _unload(lanes: Array, first: int, out: Array) -> int:
+    """Copy a pose's branches out in order of travel, as NaN where they are no answers."""
+    count, doubts = 0, 0.0
+    for slot in range(BRANCHES):
+        lane, side = first + slot // 2, slot % 2
+        travel, rank = lanes[_at(_TRAVEL + side, lane)], 0
+        for other in range(BRANCHES):
+            rival = lanes[_at(_TRAVEL + other % 2, first + other // 2)]
+            rank += rival <= travel if other < slot else rival < travel
+        blank = 0.0 if travel < math.inf else math.nan
+        count += travel < math.inf
+        doubts += lanes[_at(_DOUBT, lane)]
+        if rank < len(out):
+            for j in range(6):
+                out[np.uint64(rank), j] = lanes[_at(_JOINTS + 6 * side + j, lane)] + blank
+    return DOUBTFUL if doubts else min(count, len(out))

@@ -1,0 +1,1 @@
+"""Training. The only part that imports torch, and only when it runs."""

@@ -1,0 +1,1 @@
+"""From a URDF to a Robot: chain, tool, limits, inertia and shapes."""

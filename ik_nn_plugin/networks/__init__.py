@@ -1,0 +1,1 @@
+"""RBF and LMBP networks: inference without torch, and the model file."""

@@ -1,0 +1,1 @@
+"""Smoothing, tool paths, time-optimal timing, and the check on limits."""

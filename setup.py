@@ -1,0 +1,44 @@
+"""Packaging, for pip and for colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "ik_nn_plugin"
+SHARED = [file for folder in ("launch", "urdf", "config") for file in Path(folder).rglob("*.*")]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Exact inverse kinematics and time-optimal trajectories for industrial arms",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed", "data/urdf/*", "data/config/*.*", "data/config/*/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *((f"share/{NAME}/{file.parent}", [str(file)]) for file in SHARED if file.suffix != ".pyc"),
+    ],
+    install_requires=[
+        "numba>=0.60",
+        "numpy>=1.26",
+        "plotly>=5.20",
+        "pyyaml>=6",
+        "rich>=13",
+        "safetensors>=0.4",
+        "scipy>=1.11",
+        "typer>=0.15",
+        "xacro>=2",
+    ],
+    extras_require={"sim": ["mujoco>=3.2"], "train": ["torch>=2.2"]},
+    entry_points={
+        "console_scripts": [
+            f"ik-nn = {NAME}.cli:main",
+            *(
+                f"{node} = {NAME}.ros.{node}:main"
+                for node in ("ik_node", "trajectory_node", "sim_node")
+            ),
+        ]
+    },
+)
