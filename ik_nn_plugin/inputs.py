@@ -1,6 +1,7 @@
 """Checks on the numbers and files that users hand in."""
 
 import reprlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ from .errors import Error
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.int64]
+RowName = str | Callable[[int], str]  # what an error calls a row of a table
+
+
+def name_of(row: int, name: RowName) -> str:
+    return name if isinstance(name, str) else name(row)
 
 
 def floats(values: ArrayLike, name: str) -> Array:

@@ -73,7 +73,8 @@ def test_scaling_and_tool_speed(plain):
 
 def test_some_limit_is_reached_nearly_all_the_time(robot):
     """The mark of a time-optimal motion."""
-    robot = robot.with_limits(acceleration=60, jerk=np.inf)
+    robot = robot.with_limits(acceleration=60, jerk=np.inf, effort=0.6 * robot.limits.effort)
+    robot = robot.with_tool(mass=2, centre=(0, 0, 0.1))
     trajectory = ik.retime(robot, ik.smooth(random_joints(robot, 5), 0.3))
     q, qd, qdd = trajectory.sample(np.linspace(0, trajectory.duration, 2000))
     torque = np.abs(robot.torque(q, qd, qdd)) / robot.limits.effort

@@ -4,14 +4,25 @@ import math
 
 from ..inputs import Array
 from ..jit import inlined, subroutine
+from ..model.chain import place_frames
 from ..model.poses import nearest_rigid
 from ..model.scalars import clamp
 from ..model.vectors import Frame
-from .bounds import LIMIT_BAND, LIMITS, PERIODIC, choose_turns, copy, nearest_turn, travel
-from .newton import MISSED, Search, converge
+from .bounds import (
+    LIMITS,
+    PERIODIC,
+    WIDEST_BAND,
+    choose_turns,
+    copy,
+    largest_step,
+    nearest_turn,
+    travel,
+)
+from .newton import MISSED, Search, converge, pose_distance
 
 BAD_REQUEST = -2  # in place of a count of answers
 MAX_SEED = 1e4  # radians or metres; far beyond it, doubles cannot hold an answer to 1e-9
+CLOSE = 0.2  # radians from the seed within which an answer is taken to be the nearest
 _SAME = 2e-5  # radians between two answers that are one
 
 
@@ -25,27 +36,47 @@ def read_request(pose: Array, seed: Array) -> tuple[bool, Frame]:
 
 
 @subroutine
-def finish(search: Search, target: Frame, q: Array, seed: Array, box: int, reach: float) -> int:
+def finish(
+    search: Search, target: Frame, q: Array, seed: Array, box: int, hold: bool, reach: float
+) -> int:
     """Make `q` an answer, on the turns nearest the seed; return what `converge` does.
 
     One that ends up to `reach` past a limit is tried again on the limit.
     """
     bounds = search.bounds
-    outcome = converge(search, target, q, box)
+    outcome = converge(search, target, q, box, hold)
     if outcome == MISSED:
         return MISSED
-    excess = choose_turns(bounds, q, seed, LIMIT_BAND)
+    excess = choose_turns(bounds, q, seed, min(reach, WIDEST_BAND))
     if excess <= 0:
         return outcome
     copy(q, search.unclamped)
     if excess <= reach:
         for j in range(len(q)):
             q[j] = clamp(q[j], bounds[LIMITS, j], bounds[LIMITS + 1, j])
-        on_limit = converge(search, target, q, LIMITS)
+        on_limit = converge(search, target, q, LIMITS, hold)
         if on_limit != MISSED:
             return on_limit
         copy(search.unclamped, q)
     return outcome if choose_turns(bounds, q, seed, 0.0) <= 0 else MISSED
+
+
+@subroutine
+def keep_beside_seed(search: Search, target: Frame, seed: Array, count: int) -> int:
+    """Add an answer right beside the seed, if the formulas led away from it; return the count.
+
+    Where singularities and limits meet, a pose's rounding can move its exact answers far.
+    """
+    q, bounds = search.trial, search.bounds
+    if count and largest_step(search.answers[0], seed) < CLOSE:
+        return count
+    if pose_distance(place_frames(search.chain, seed, search.frames), target) > CLOSE:
+        return count
+    for j in range(len(q)):
+        q[j] = clamp(seed[j], bounds[LIMITS, j], bounds[LIMITS + 1, j])
+    if converge(search, target, q, LIMITS, True) and largest_step(q, seed) < CLOSE / 2:
+        return keep(search, q, seed, count)
+    return count
 
 
 @subroutine

@@ -17,7 +17,8 @@ PERIODIC, WEIGHT = 6, 7
 
 TURN = 2 * math.pi
 # An answer this far past a limit may be a rounded pose's, so it is tried on the limit.
-LIMIT_BAND = 3e-4
+# Near a singularity rounding moves a joint further, up to the widest band.
+LIMIT_BAND, WIDEST_BAND = 3e-4, 0.05
 
 
 def pack_bounds(robot: Robot, weights: Array) -> Array:

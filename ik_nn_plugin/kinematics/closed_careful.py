@@ -10,7 +10,7 @@ from ..inputs import Array, Indices
 from ..jit import inlined, kernel, subroutine
 from ..model.trig import cos_sin
 from ..model.vectors import Frame
-from .answers import BAD_REQUEST, deliver, finish, keep, read_request, seed_row
+from .answers import BAD_REQUEST, deliver, finish, keep, keep_beside_seed, read_request, seed_row
 from .bounds import LIMIT_BAND, TURN, UNLIMITED, choose_turns
 from .closed_fast import DOUBTFUL
 from .formulas import (
@@ -29,6 +29,7 @@ from .formulas import (
     parallel_branch,
     sides_of,
     spherical_branch,
+    sway,
     wrist_of,
 )
 from .newton import MISSED, SLACK, Search, new_search
@@ -75,23 +76,27 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
         if not _may_reach(form, branch):
             continue
         if not (exact and (on_axis or straight_wrist)):
-            # How far an error of the model, or of a rounded pose, can move a joint.
+            # Newton steps may move a branch of an inexact arm far, back inside the limits.
             gap = min(branch.shoulder_gap, math.sqrt(abs(branch.elbow_gap)), branch.wrist_gap)
-            sway = LIMIT_BAND + (5 * misfit + tolerance) / max(gap, 1e-9)
-            near_limits = choose_turns(search.bounds, q, seed, 0.0) <= sway
-            if near_limits and finish(search, target, q, seed, UNLIMITED, min(sway, 0.02)):
+            band = sway(branch, tolerance + 1e-8)
+            hopeful = choose_turns(search.bounds, q, seed, 0.0) <= band + 5 * misfit / max(
+                gap, 1e-9
+            )
+            if hopeful and finish(search, target, q, seed, UNLIMITED, False, band):
                 count = keep(search, q, seed, count)
         twin = slot & 4 if on_axis else slot & 1  # a free joint's circle holds both sides
         if (on_axis or straight_wrist) and not twin:
             for step in range(_SCAN_STEPS):
                 away = TURN / _SCAN_STEPS * ((step + 1) // 2) * (1 if step & 1 else -1)
                 _singular_branch(form, wrist, slot, free, seed, away, on_axis, q)
-                outcome = finish(search, target, q, seed, UNLIMITED, math.inf if exact else 0.02)
+                outcome = finish(
+                    search, target, q, seed, UNLIMITED, True, math.inf if exact else LIMIT_BAND
+                )
                 if outcome != MISSED:
                     count = keep(search, q, seed, count)
                     if exact or outcome == SLACK:
                         break
-    return count
+    return keep_beside_seed(search, target, seed, count)
 
 
 @inlined

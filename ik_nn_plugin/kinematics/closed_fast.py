@@ -10,10 +10,10 @@ import numpy as np
 
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, stack_floats, subroutine
-from ..model.scalars import clamp
+from ..model.scalars import clamp, greater
 from ..model.vectors import Vector
 from .answers import BAD_REQUEST, read_request, seed_row
-from .bounds import LIMIT_BAND, LIMITS, WEIGHT, aim, nearest_turn
+from .bounds import LIMITS, WEIGHT, aim, nearest_turn
 from .formulas import (
     BOUNDS,
     BRANCHES,
@@ -26,11 +26,13 @@ from .formulas import (
     Branch,
     Six,
     Wrist,
+    arm_sway,
     flipped,
     lengths_of,
     parallel_branch,
     sides_of,
     spherical_branch,
+    sway,
     wrist_of,
 )
 
@@ -40,7 +42,7 @@ DOUBTFUL = -1  # in place of a count of answers
 _LANES, _LANES_A_POSE = 32, 4
 _WIDEST_VECTOR = 8
 # The scratch array has a row of _LANES values for each of these. The last two are for each side.
-_X, _Z, _CENTRE, _SEED, _AIM, _DOUBT, _TRAVEL, _JOINTS, _ROWS = 0, 3, 6, 9, 15, 21, 22, 24, 36
+_X, _Z, _CENTRE, _SEED, _DOUBT, _TRAVEL, _JOINTS, _ROWS = 0, 3, 6, 9, 15, 16, 18, 30
 _SCRATCH = _ROWS * _LANES
 
 
@@ -97,11 +99,9 @@ def _load(form: Array, pose: Array, seed: Array, lanes: Array, first: int, copie
         _put_three(lanes, _Z, first + k, wrist.z)
         _put_three(lanes, _CENTRE, first + k, wrist.centre)
     for j in range(6):
-        lower, upper, value = form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j], seed[j]
-        target_turn = aim(value, lower - LIMIT_BAND, upper + LIMIT_BAND)
+        value = seed[j]
         for k in range(copies):
             lanes[_at(_SEED + j, first + k)] = value
-            lanes[_at(_AIM + j, first + k)] = target_turn
     return valid
 
 
@@ -138,22 +138,23 @@ def _store(form: Array, branch: Branch, angles: Six, lanes: Array, side: int, la
     row = _JOINTS + 6 * side
     _put_three(lanes, row, lane, angles[:3])
     _put_three(lanes, row + 3, lane, angles[3:])
-    travel, excess = 0.0, 0.0
+    error = form[FIT, TOLERANCE] / 2 + 1e-8  # of a rounded pose, with room to spare
+    travel, excess, band = 0.0, 0.0, sway(branch, error)
     for j in range(6):
+        lower, upper = form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j]
+        seed = lanes[_at(_SEED + j, lane)]
         q = form[SIGNS, j] * (lanes[_at(row + j, lane)] - form[ZEROS, j])
-        q = nearest_turn(q, lanes[_at(_AIM + j, lane)])
+        q = nearest_turn(q, aim(seed, lower - band, upper + band))
         lanes[_at(row + j, lane)] = q
-        travel += (form[BOUNDS + WEIGHT, j] * (q - lanes[_at(_SEED + j, lane)])) ** 2
-        past = abs(q - clamp(q, form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j]))
-        excess = past if past > excess else excess
+        travel += (form[BOUNDS + WEIGHT, j] * (q - seed)) ** 2
+        excess = greater(excess, abs(q - clamp(q, lower, upper)))
     reached = (branch.shoulder_gap > 0) & (branch.elbow_gap > 0)
     lanes[_at(_TRAVEL + side, lane)] = travel if reached & (excess == 0) else math.inf
-    band = 4 * form[FIT, TOLERANCE] + 1e-7
     return (
-        (abs(branch.shoulder_gap) < band)
-        | (abs(branch.elbow_gap) < band)
-        | (branch.wrist_gap < band)
-        | (reached & (excess > 0) & (excess < LIMIT_BAND))
+        (abs(branch.shoulder_gap) < 8 * error)
+        | (abs(branch.elbow_gap) < 8 * error)
+        | (branch.wrist_gap < arm_sway(branch, error))
+        | (reached & (excess > 0) & (excess <= band))
     )
 
 

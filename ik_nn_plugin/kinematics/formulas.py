@@ -12,9 +12,10 @@ import numpy as np
 from ..inputs import Array
 from ..jit import inlined
 from ..model.layout import Layout
-from ..model.scalars import clamp
+from ..model.scalars import clamp, lesser
 from ..model.trig import atan2
 from ..model.vectors import Frame, Vector, compose, cross, dot, frame_at, packed
+from .bounds import WIDEST_BAND
 
 Six = tuple[float, float, float, float, float, float]
 
@@ -108,6 +109,19 @@ def spherical_branch(arm: Lengths, wrist: Wrist, sides: Vector, free: Freedom) -
     roll, tilt, spin, wrist_gap = _wrist(x, z, sides[2], free)
     angles = _angle(heading), _angle(upper_arm), _angle(bend), _angle(roll), tilt, spin
     return Branch(angles, shoulder_gap, elbow_gap, wrist_gap)
+
+
+@inlined
+def arm_sway(branch: Branch, error: float) -> float:
+    """About how far an error in the pose, or in the model, can move the first three joints."""
+    gap = lesser(lesser(abs(branch.shoulder_gap), abs(branch.elbow_gap)), 0.25)
+    return lesser(WIDEST_BAND, error / gap)
+
+
+@inlined
+def sway(branch: Branch, error: float) -> float:
+    """The same for any joint."""
+    return lesser(WIDEST_BAND, arm_sway(branch, error) / branch.wrist_gap)
 
 
 @inlined

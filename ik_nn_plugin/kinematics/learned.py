@@ -63,6 +63,6 @@ def _finish_proposals(
         for k in range(proposals.shape[1]):
             copy(proposals[i, k], q)
             promising = choose_turns(bounds, q, seed, 0.0) < _HOPELESS
-            if promising and finish(search, target, q, seed, UNLIMITED, LIMIT_BAND):
+            if promising and finish(search, target, q, seed, UNLIMITED, False, LIMIT_BAND):
                 count = keep(search, q, seed, count)
         deliver(search, count, out[i])

@@ -21,7 +21,7 @@ MISSED, EXACT, SLACK = 0, 1, 2
 _AIM, _PROMISE = 1e-12, 5e-10  # errors in metres and radians
 _DAMPING = 0.1  # times the squared error
 # The least damping. The gentle one leaves the free joints of a singularity where they are.
-_GENTLE, _SHARP = 1e-7, 1e-14
+_GENTLE, _SHARP = 1e-9, 1e-14
 _MAX_STEPS = 40
 # A pose is singular if removing an error below the tolerance takes a step longer than this.
 _DRIFT = 0.02
@@ -37,6 +37,7 @@ class Search(NamedTuple):
     jacobian: Array
     normal: Array  # the damped JJᵀ, then the error as a seventh row
     step: Array
+    best: Array
     gentle: Array
     unclamped: Array
     trial: Array
@@ -45,49 +46,52 @@ class Search(NamedTuple):
 
 @kernel
 def new_search(chain: Array, bounds: Array, tolerance: float) -> Search:
-    rows = np.empty((10 + MAX_ANSWERS, bounds.shape[1]))
+    rows = np.empty((11 + MAX_ANSWERS, bounds.shape[1]))
     frames, normal = np.empty((len(chain), 12)), np.empty((7, 6))
-    scratch = (rows[:6], normal, rows[6], rows[7], rows[8], rows[9], rows[10:])
+    scratch = (rows[:6], normal, rows[6], rows[7], rows[8], rows[9], rows[10], rows[11:])
     return Search(chain, bounds, tolerance, frames, *scratch)
 
 
 @subroutine
-def converge(search: Search, target: Frame, q: Array, box: int) -> int:
+def converge(search: Search, target: Frame, q: Array, box: int, hold: bool) -> int:
     """Move `q` to the target, inside a box of `bounds`.
 
-    The result is SLACK only where no exact answer is close by: at a singularity, on the edge
-    of the workspace, or on a limit.
+    The result is SLACK on the edge of the workspace and on a limit; and with `hold`, where a
+    singularity's free joints would have to drift from their start to remove the last error.
     """
-    error = _descend(search, target, q, box, _GENTLE, max(search.tolerance, _AIM))
+    error = _descend(search, target, q, box, _GENTLE, max(search.tolerance / 3, _AIM))
     if error <= _AIM:
         return EXACT
     if not error < 1e-2:
         return MISSED
     copy(q, search.gentle)
     sharp_error = _descend(search, target, q, box, _SHARP, _AIM)
-    if error > search.tolerance or (
-        sharp_error <= error and largest_step(q, search.gentle) <= _DRIFT
-    ):
-        if sharp_error <= _PROMISE:
-            return EXACT
-        return SLACK if sharp_error <= search.tolerance else MISSED
-    copy(search.gentle, q)
-    return SLACK
+    drifted = largest_step(q, search.gentle) > _DRIFT
+    if sharp_error <= _PROMISE and not (hold and drifted and error <= search.tolerance):
+        return EXACT
+    if error <= search.tolerance and (drifted or not sharp_error < error):
+        copy(search.gentle, q)
+        return SLACK
+    return SLACK if sharp_error <= search.tolerance else MISSED
 
 
 @subroutine
 def _descend(
     search: Search, target: Frame, q: Array, box: int, least_damping: float, goal: float
 ) -> float:
-    """Step until the error is below `goal` or stops falling, and return it."""
-    best, stalls, error = math.inf, 0, math.inf
-    for steps_left in range(_MAX_STEPS, -1, -1):
+    """Step until the error is below `goal` or stops falling. Keep the best; return its error."""
+    best, stalls = math.inf, 0
+    for _ in range(_MAX_STEPS):
         frame = place_frames(search.chain, q, search.frames)
         shift, turn = subtract(target[3], frame[3]), turn_between(frame, target)
         error = math.sqrt(dot(shift, shift) + dot(turn, turn))
+        if error <= goal:
+            return error
         stalls = 0 if error < 0.9 * best else stalls + 1
-        best = min(best, error)
-        if not error > goal or stalls == 3 or steps_left == 0:
+        if error < best:
+            best = error
+            copy(q, search.best)
+        if stalls == 3:
             break
         fill_jacobian(search.chain, search.frames, search.jacobian)
         blocked = True
@@ -96,7 +100,14 @@ def _descend(
             blocked = _lock_blocked_joints(search, q, box)
         for j in range(len(q)):
             q[j] = clamp(q[j] + search.step[j], search.bounds[box, j], search.bounds[box + 1, j])
-    return error
+    copy(search.best, q)
+    return best
+
+
+@inlined
+def pose_distance(a: Frame, b: Frame) -> float:
+    """Metres plus radians."""
+    return norm(subtract(a[3], b[3])) + norm(turn_between(a, b))
 
 
 @inlined

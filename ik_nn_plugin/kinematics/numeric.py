@@ -8,13 +8,12 @@ from ..inputs import Array, Indices
 from ..jit import inlined, kernel, subroutine
 from ..model.scalars import clamp
 from ..model.vectors import Frame
-from .answers import BAD_REQUEST, deliver, finish, keep, read_request, seed_row
+from .answers import BAD_REQUEST, CLOSE, deliver, finish, keep, read_request, seed_row
 from .bounds import ANY_TURN, LIMIT_BAND, LIMITS, PERIODIC, TURN, largest_step
-from .newton import EXACT, Search, new_search
+from .newton import EXACT, SLACK, Search, new_search
 
 MAX_STARTS = 1000
 _QUIET_STARTS = 150  # in a row without a new answer, after which no more is expected
-_CLOSE = 0.2  # radians from the seed within which an answer is taken to be the nearest
 
 # Multiples of the roots of primes, modulo 1, fill a cube evenly and repeatably.
 _STRIDES = np.sqrt([n for n in range(2, 140) if all(n % k for k in range(2, n))])
@@ -45,12 +44,14 @@ def restart(search: Search, target: Frame, seed: Array, wanted: int, count: int)
     redundant = len(q) > 6
     for start in range(MAX_STARTS):
         _place_start(search.bounds, seed, start, q)
-        outcome = finish(search, target, q, seed, ANY_TURN, LIMIT_BAND)
-        # A redundant arm needs no slack unless the seed itself is singular, or nothing is exact.
-        if outcome == EXACT or (outcome and (start == 0 or count == 0)):
+        outcome = finish(search, target, q, seed, ANY_TURN, start == 0, LIMIT_BAND)
+        if outcome == SLACK and start == 0 and largest_step(q, seed) > CLOSE:
+            outcome = finish(search, target, q, seed, ANY_TURN, False, LIMIT_BAND)
+        # Slack is for the seed's own branch, and for poses that have no exact answer.
+        if outcome == EXACT or (outcome == SLACK and (start == 0 or count == 0)):
             before, count = count, keep(search, q, seed, count)
             last_news = start if count > before else last_news
-            close = wanted == 1 and largest_step(q, seed) < _CLOSE
+            close = wanted == 1 and largest_step(q, seed) < CLOSE
             if close or (redundant and count >= wanted):
                 break
         if count and start - last_news >= _QUIET_STARTS:

@@ -30,23 +30,23 @@ class PathSolver:
 
     def best(self, poses: Array, seed: Array, solve_all: Callable[[Array, Array], Array]) -> Array:
         """The whole path from the start nearest the seed; failing that, the longest beginning."""
-        longest = np.empty((0, len(seed)))
+        longest, least, hidden = np.empty((0, len(seed))), np.inf, False
         # A singular pose hides the start that the path needs, so later poses suggest some too.
         for anchor in sorted({0, len(poses) // 2, len(poses) - 1}):
-            winner = None
             for answer in solve_all(poses[anchor], seed):
-                if anchor == 0 and winner and self._travel(answer, seed) >= winner[0]:
+                if anchor == 0 and self._travel(answer, seed) >= least:
                     break
                 back = self.follow(poses[anchor::-1], answer, ANY_TURN)
                 if len(back) <= anchor:
                     continue
                 q = self._on_best_turns(poses, back[-1], seed)
                 q = q[: _first_swing(poses, q)]
-                if len(q) == len(poses) and (not winner or self._travel(q[0], seed) < winner[0]):
-                    winner = (self._travel(q[0], seed), q)
+                hidden |= len(q) < len(poses)
+                if len(q) == len(poses) and self._travel(q[0], seed) < least:
+                    longest, least = q, self._travel(q[0], seed)
                 longest = max(longest, q, key=len)
-            if winner:
-                return winner[1]
+            if not hidden:
+                break
         return longest
 
     def _travel(self, q: Array, seed: Array) -> float:

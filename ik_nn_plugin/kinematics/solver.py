@@ -10,7 +10,7 @@ from ..errors import Error, NoSolution, Reason, UnknownName
 from ..inputs import Array, finite, floats, number
 from ..jit import only_for
 from ..model.chain import ORIGIN
-from ..model.layout import find_layout
+from ..model.layout import EXACT_FIT, find_layout
 from ..model.poses import rigid_pose, rigid_poses
 from ..model.robot import Robot
 from ..networks.network import KINDS, Network, bundled_network
@@ -76,6 +76,22 @@ class IKSolver:
         self.network = self.network or bundled_network(self.method, self.layout)
         self.network.require_fit(self.layout)
         return Learned(self.network, self.layout, *arm)
+
+    @property
+    def explanation(self) -> str:
+        """Which solver serves this arm, and why."""
+        layout = self.layout
+        if self.method == "numeric":
+            why = "as asked" if layout else "because the arm's geometry has no closed form here"
+            return f"damped least squares with restarts, {why}"
+        if layout is None or self.network is not None:
+            return f"proposals of the {self.method} network, finished by Newton steps"
+        if layout.misfit <= EXACT_FIT:
+            return f"closed form, because the arm has a layout with {layout.family}"
+        return (
+            f"closed form, then Newton steps, because the arm is within {layout.misfit:.1e} "
+            f"(m or rad) of a layout with {layout.family}"
+        )
 
     @property
     def fallbacks(self) -> int:

@@ -2,10 +2,11 @@
 
 from ..inputs import Array
 from ..jit import inlined, kernel, subroutine
+from ..model.scalars import clamp
 from ..model.trig import cos_sin
 from ..model.vectors import Frame, Vector, add, cross, frame_of_pose, norm, scale, subtract
 from .bounds import copy, largest_step
-from .newton import Search, converge, new_search, turn_between
+from .newton import EXACT, MISSED, Search, converge, new_search, pose_distance, turn_between
 
 _MAX_STEP = 0.35  # radians that a joint may move in one Newton solve
 _LEAST_SHARE = 1e-7  # of the way between two poses
@@ -15,30 +16,46 @@ _MAX_SOLVES = 2000  # between two poses
 @kernel
 def track(chain: Array, bounds: Array, tolerance: float, box: int, poses: Array, q: Array) -> int:
     """Fill `q` on from its first row, which solves the first pose; return how many are solved."""
-    search = new_search(chain, bounds, tolerance)
+    search, exact_run = new_search(chain, bounds, tolerance), 0
     for i in range(1, len(poses)):
-        copy(q[i - 1], q[i])
-        if not _advance(search, frame_of_pose(poses[i - 1]), frame_of_pose(poses[i]), q[i], box):
+        start, end = frame_of_pose(poses[i - 1]), frame_of_pose(poses[i])
+        outcome = MISSED
+        if exact_run >= 2:  # carry on as before: where branches cross, that is the smooth way
+            earlier = pose_distance(frame_of_pose(poses[i - 2]), start)
+            ratio = min(pose_distance(start, end) / (earlier + 1e-12), 1.0)
+            for j in range(q.shape[1]):
+                ahead = q[i - 1, j] + ratio * (q[i - 1, j] - q[i - 2, j])
+                q[i, j] = clamp(ahead, bounds[box, j], bounds[box + 1, j])
+            outcome = converge(search, end, q[i], box, True)
+        if outcome == MISSED or largest_step(q[i], q[i - 1]) > _MAX_STEP:
+            copy(q[i - 1], q[i])
+            outcome = _advance(search, start, end, q[i], box)
+        if outcome == MISSED:
             return i
+        exact_run = exact_run + 1 if outcome == EXACT else 0
     return len(poses)
 
 
 @subroutine
-def _advance(search: Search, start: Frame, end: Frame, q: Array, box: int) -> bool:
+def _advance(search: Search, start: Frame, end: Frame, q: Array, box: int) -> int:
     """Move along the straight line, in steps short enough to stay on the branch."""
     done, stride, trial = 0.0, 1.0, search.trial
     for _ in range(_MAX_SOLVES):
         share = min(done + stride, 1.0)
         copy(q, trial)
-        target = end if share == 1 else _between(start, end, share)
-        if converge(search, target, trial, box) and largest_step(trial, q) <= _MAX_STEP:
+        outcome = converge(
+            search, end if share == 1 else _between(start, end, share), trial, box, True
+        )
+        if outcome != MISSED and largest_step(trial, q) <= _MAX_STEP:
             copy(trial, q)
+            if share == 1:
+                return outcome
             done, stride = share, 2 * stride
         else:
             stride = (share - done) / 2
-        if done == 1 or stride < _LEAST_SHARE:
-            break
-    return done == 1
+            if stride < _LEAST_SHARE:
+                break
+    return MISSED
 
 
 @inlined

@@ -41,7 +41,7 @@ class Layout:
 
     @property
     def family(self) -> str:
-        return "spherical wrist" if self.spherical else "three parallel axes"
+        return "a spherical wrist" if self.spherical else "three parallel axes"
 
     @property
     def lengths(self) -> Array:

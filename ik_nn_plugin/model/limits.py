@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import Error, UnknownName
-from ..inputs import Array, floats
+from ..inputs import Array, RowName, floats, name_of
 from .urdf import Joint
 
 RATES = ("velocity", "acceleration", "jerk", "effort")
@@ -68,12 +68,12 @@ class Limits:
             arrays[kind] = np.full(dof, array)
         return replace(self, estimates=self.estimates.difference(changes), **arrays)  # type: ignore[arg-type]
 
-    def require_inside(self, q: Array, name: str, slack: float = 0.0) -> None:
-        """Refuse (n, dof) positions outside the limits. `name` may hold {} for the row."""
-        for row, j in np.argwhere((q < self.lower - slack) | (q > self.upper + slack))[:1]:
+    def require_inside(self, q: Array, name: RowName) -> None:
+        """Refuse (n, dof) positions outside the limits."""
+        for row, j in np.argwhere((q < self.lower) | (q > self.upper))[:1]:
             raise Error(
-                f"{name.format(row)} has {self.joint_names[j]} at {q[row, j]:.6g}, outside its "
-                f"limits of {self.lower[j]:.6g} to {self.upper[j]:.6g} (radians or metres)."
+                f"{name_of(row, name)} has {self.joint_names[j]} at {q[row, j]:.9g}, outside its "
+                f"limits of {self.lower[j]:.9g} to {self.upper[j]:.9g} (radians or metres)."
             )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from ..errors import Error
-from ..inputs import Array, finite
+from ..inputs import Array, RowName, finite, name_of
 from ..jit import inlined, kernel
 from .vectors import (
     Frame,
@@ -37,13 +37,13 @@ def pose_from(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
     return pose
 
 
-def poses_from_rows(rows: ArrayLike) -> Array:
+def poses_from_rows(rows: ArrayLike, name: RowName = "Pose {}".format) -> Array:
     """(n, 4, 4) poses from rows of x, y, z, qx, qy, qz, qw."""
     table = finite(rows, "The list of poses", (-1, 7))
     lengths = np.linalg.norm(np.clip(table[:, 3:], -1e9, 1e9), axis=1)
     for index in np.flatnonzero(np.abs(lengths - 1) > MAX_QUATERNION_ERROR)[:1]:
         raise Error(
-            f"The quaternion of pose {index} has length {lengths[index]:g}, not 1. "
+            f"{name_of(int(index), name)} has a quaternion of length {lengths[index]:g}, not 1. "
             "Give qx, qy, qz, qw of a unit quaternion; no rotation is 0, 0, 0, 1."
         )
     poses = np.tile(np.eye(4), (len(table), 1, 1))
@@ -85,10 +85,10 @@ def rigid_pose(pose: ArrayLike, name: str = "The pose") -> Array:
 def rigid_poses(poses: ArrayLike) -> Array:
     """`rigid_pose` for an (n, 4, 4) stack."""
     stack = finite(poses, "The list of poses", (-1, 4, 4), (0,))
-    return _made_rigid(stack.reshape(-1, 4, 4), "Pose {}")
+    return _made_rigid(stack.reshape(-1, 4, 4), "Pose {}".format)
 
 
-def _made_rigid(poses: Array, name: str) -> Array:
+def _made_rigid(poses: Array, name: RowName) -> Array:
     rigid = np.empty_like(poses)
     index = _make_rigid(poses, rigid)
     if index < 0:
@@ -102,7 +102,7 @@ def _made_rigid(poses: Array, name: str) -> Array:
         fault = "is mirrored: its axes are left-handed."
     else:
         fault = "is scaled or sheared: its rotation's columns must be orthonormal."
-    raise Error(f"{name.format(index)} {fault}")
+    raise Error(f"{name_of(index, name)} {fault}")
 
 
 @kernel

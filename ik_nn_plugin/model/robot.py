@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import Error, UnknownName
 from ..inputs import Array, finite, number, read_bytes
-from . import bundled
 from .arm import Arm, cut_arm, srdf_chain
+from .bundled import NAMES, limits_path, urdf_path
 from .chain import DRIVER, MULTIPLIER, OFFSET, ORIGIN, SLIDES, frame_poses, jacobians, pack_chain
 from .dynamics import DRIVE_KEYS, Dynamics, pack_masses, torques
 from .limits import Limits, urdf_limits
@@ -57,23 +57,11 @@ class Robot:
 
         `limits` is a MoveIt joint_limits.yaml. The chain of `srdf` supplies `base` and `tip`.
         """
-        if isinstance(source, str) and source.lower() in bundled.NAMES:
-            name = source.lower()
-            robot = cls.load(bundled.urdf_path(name), base, tip, bundled.limits_path(name), srdf)
-            return robot if limits is None else robot._with_limits_file(limits)
-        path = Path(source)
+        name = source.lower() if isinstance(source, str) and source.lower() in NAMES else None
+        path = Path(source) if name is None else urdf_path(name)
         if not path.suffix and not os.path.exists(path):
-            raise UnknownName("robot", source, [*bundled.NAMES, "or a URDF or xacro file"])
-        root = parse_xml(read_bytes(path, MAX_MEGABYTES), str(path))
-        if path.suffix.lower() == ".xacro" or any("xacro}" in node.tag for node in root.iter()):
-            from .xacro_file import expand_xacro
-
-            return cls.from_urdf(expand_xacro(path), base, tip, limits, srdf)
-        try:
-            text = ElementTree.tostring(root, "unicode")
-        except RecursionError:
-            raise Error(f"{path} is nested too deeply.") from None
-        return cls.from_urdf(text, base, tip, limits, srdf)
+            raise UnknownName("robot", source, [*NAMES, "or a URDF or xacro file"])
+        return cls.from_urdf(_read_urdf(path), base, tip, limits, srdf, bundled=name)
 
     @classmethod
     def from_urdf(
@@ -83,25 +71,26 @@ class Robot:
         tip: str | None = None,
         limits: FilePath | None = None,
         srdf: FilePath | None = None,
+        bundled: str | None = None,
     ) -> "Robot":
-        """As `load`, from expanded URDF text such as ROS's `robot_description`."""
+        """As `load`, from expanded URDF text such as ROS's `robot_description`.
+
+        The limits file of the robot named `bundled` applies first, then `limits`.
+        """
         root = parse_xml(text, "The URDF")
-        if any("xacro}" in node.tag for node in root.iter()):
+        if _has_xacro(root):
             raise Error("The URDF still holds xacro elements. Expand it with xacro first.")
         tree = read_tree(root)
         if srdf is not None:
             semantics = parse_xml(read_bytes(Path(srdf), MAX_MEGABYTES), str(srdf))
             base, tip = srdf_chain(semantics, base, tip)
         arm = cut_arm(tree, base, tip)
-        own_limits = urdf_limits(arm.joints)
-        drives = np.zeros((len(own_limits.joint_names), len(DRIVE_KEYS)))
-        robot = cls(tree.name, text, arm, own_limits, drives, arm.pose_base_in_root)
-        return robot if limits is None else robot._with_limits_file(limits)
-
-    def _with_limits_file(self, path: FilePath) -> "Robot":
-        joints = {j.attrib["name"] for j in parse_xml(self.urdf, "The URDF").findall("joint")}
-        limits, drives = read_limits_file(Path(path), self.limits, self.drives, joints)
-        return replace(self, limits=limits, drives=drives)
+        bounds = urdf_limits(arm.joints)
+        drives = np.zeros((len(bounds.joint_names), len(DRIVE_KEYS)))
+        joints = {joint.name for joint in tree.joint_above.values()}
+        for file in filter(None, (bundled and limits_path(bundled), limits)):
+            bounds, drives = read_limits_file(Path(file), bounds, drives, joints)
+        return cls(tree.name, text, arm, bounds, drives, arm.pose_base_in_root)
 
     def with_limits(self, **changes: ArrayLike) -> "Robot":
         """Replace lower, upper, velocity, acceleration, jerk or effort: one value, or one each."""
@@ -212,3 +201,19 @@ class Robot:
         strokes += rows[:, SLIDES] * np.abs(rows[:, OFFSET])
         lengths = np.linalg.norm(self.chain[1:, ORIGIN : ORIGIN + 3], axis=1) + strokes
         return np.cumsum(lengths[::-1])[::-1]
+
+
+def _read_urdf(path: Path) -> str:
+    root = parse_xml(read_bytes(path, MAX_MEGABYTES), str(path))
+    if path.suffix.lower() == ".xacro" or _has_xacro(root):
+        from .xacro_file import expand_xacro
+
+        return expand_xacro(path)
+    try:
+        return ElementTree.tostring(root, "unicode")
+    except RecursionError:
+        raise Error(f"{path} is nested too deeply.") from None
+
+
+def _has_xacro(root: ElementTree.Element) -> bool:
+    return any("xacro}" in element.tag for element in root.iter())

@@ -52,6 +52,16 @@ def peak_use(
     return PeakUse(*joints.max(axis=0).tolist(), *loads.max(axis=0).tolist())
 
 
+def describe(duration: float, use: PeakUse) -> list[tuple[str, str]]:
+    """A motion's figures, for people."""
+    shares = {"velocity": use.velocity, "acceleration": use.acceleration, "torque": use.torque}
+    return [
+        ("motion time", f"{duration:.3f} s"),
+        *((f"peak {name}", f"{share:.2%} of its limit") for name, share in shares.items() if share),
+        ("peak tool speed", f"{1000 * use.tool_speed:.1f} mm/s"),
+    ]
+
+
 def joint_use(robot: Robot, pieces: Array, durations: Array) -> Array:
     """(pieces, 3): overtravel, velocity and acceleration."""
     return _joint_use(robot.limits.table, pieces, durations)
@@ -92,8 +102,10 @@ def _load_use(model: Dynamics, effort: Array, pieces: Array, durations: Array) -
         steps = _LEAST_SAMPLES + int(min(travel / _SAMPLE_TRAVEL, 1e5))
         steps *= 1 + int(min(math.sqrt(durations[n] / 0.02), 4))  # slow pieces bend more
         for step in range(steps + 1):
+            # Just inside the ends, where a joint that stops there still has its direction.
+            at = durations[n] * min(max(step / steps, 1e-5), 1 - 1e-5)
             for j in range(dof):
-                q[j], qd[j], qdd[j] = state_at(pieces, n, j, durations[n] * step / steps)
+                q[j], qd[j], qdd[j] = state_at(pieces, n, j, at)
             place_frames(model.chain, q, frames)
             inertial_torque(model, frames, qd, qdd, model.lift, loads, torque)
             for j in range(dof):

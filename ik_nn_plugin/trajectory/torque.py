@@ -142,8 +142,9 @@ def _with_torque(
                 resisting = (toward > 0) == (sign > 0)
                 coulomb = drives[j, COULOMB_FORWARD if resisting else COULOMB_BACKWARD]
                 room = effort[j] - math.copysign(coulomb, toward)
-                least_room = room - max(sign * gravity[0], sign * gravity[1], sign * gravity[2])
-                if not least_room > 0:
+                weight = max(sign * gravity[0], sign * gravity[1], sign * gravity[2])
+                least_room = room - weight
+                if not (least_room > 0 and weight < effort[j]):
                     return result, cell, j
                 drag = drives[j, VISCOUS] * toward
                 per_x, fixed = _viscous_bound(drag, guess[cell], headroom, least_room)

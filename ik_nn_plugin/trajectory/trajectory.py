@@ -32,7 +32,7 @@ class Trajectory:
     def sample(self, times: ArrayLike) -> tuple[Array, Array, Array]:
         """Position, velocity and acceleration: (n, dof) each, or (dof,) for one time.
 
-        Before 0 and after `duration` the arm is at rest.
+        Until 0 and from `duration` on, the arm is at rest.
         """
         times = finite(times, "The times", (), (-1,))
         t, shape = times.ravel(), (*times.shape, self.robot.dof)
@@ -45,7 +45,7 @@ class Trajectory:
         speed = np.where(t < nodes[-1], first + push * elapsed, 0.0)
         at = np.where(t < nodes[-1], elapsed * (first + speed) / 2, grid.widths[cell])
         q, slope, bend = states_at(self._path.pieces, grid.spans[cell], grid.starts[cell] + at)
-        push[(t < 0) | (t > self.duration)] = 0.0
+        push[(t <= 0) | (t >= nodes[-1])] = 0.0
         q = np.clip(q, self.robot.limits.lower, self.robot.limits.upper)  # by rounding alone
         qd, qdd = slope * speed[:, None] + 0.0, slope * push[:, None] + bend * speed[:, None] ** 2
         return q.reshape(shape), qd.reshape(shape), qdd.reshape(shape)

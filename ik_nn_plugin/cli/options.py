@@ -1,0 +1,62 @@
+"""Options that several verbs share."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import ik_nn_plugin as library
+
+from ..errors import Error
+
+if TYPE_CHECKING:
+    from ..files.cell import Cell
+
+RobotName = Annotated[
+    str | None, Option("--robot", help="irb140, mz04, puma560, or a URDF or xacro file.")
+]
+CellFile = Annotated[Path | None, Option("--cell", help="A cell file, in place of --robot.")]
+LimitsFile = Annotated[Path | None, Option("--limits", help="A joint_limits.yaml for --robot.")]
+Base = Annotated[str | None, Option(help="The base link of --robot.")]
+Tip = Annotated[str | None, Option(help="The tip link of --robot.")]
+Tool = Annotated[str, Option(help="A tool of the cell file, in place of the mounted one.")]
+Frame = Annotated[str, Option(help="The frame of the poses: world or a work object, not the base.")]
+Method = Annotated[str, Option(help="auto, analytic, numeric, rbf or lmbp.")]
+NetworkFile = Annotated[Path | None, Option("--network", help="A network from ik-nn train.")]
+Seed = Annotated[str | None, Option(help="Joint values to stay near, separated by commas.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
+
+
+def load_cell(
+    robot: str | None, cell: Path | None, limits: Path | None, base: str | None, tip: str | None
+) -> "Cell":
+    if cell is not None and not (robot or limits or base or tip):
+        return library.Cell.load(cell)
+    if cell is not None or robot is None:
+        raise Error("Give either --robot, with --limits, --base and --tip as needed, or --cell.")
+    return library.Cell(library.Robot.load(robot, base, tip, limits))
+
+
+def numbers(words: Sequence[str], name: str, count: int) -> list[float]:
+    """Numbers separated by spaces or commas."""
+    from ..inputs import finite
+
+    parts = " ".join(words).replace(",", " ").split()
+    if len(parts) != count:
+        raise Error(f"{name} must be {count} numbers, not {len(parts)}: '{' '.join(words)}'.")
+    return list(finite(parts, name, (count,)))
+
+
+def require_free(outputs: Sequence[Path | None], force: bool, source: Path | None = None) -> None:
+    """Refuse, before any work, outputs that cannot be written or would destroy a file."""
+    taken = set() if source is None else {source.resolve()}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise Error(f"{path} is already the input or another output. Choose another name.")
+        if os.path.isdir(path) or not os.path.isdir(path.parent):
+            raise Error(f"Cannot write {path}: it must be a file in a folder that exists.")
+        if os.path.exists(path) and not force:
+            raise Error(f"{path} exists. Choose another name, or replace it with --force.")
+        taken.add(path.resolve())

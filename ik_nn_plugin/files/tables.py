@@ -1,0 +1,95 @@
+"""Reading tables of numbers as spreadsheets save them, by column name."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import Error
+from ..inputs import Array, read_bytes
+
+MAX_MEGABYTES = 200
+MAX_TITLE_ROWS = 100
+
+Units = Mapping[str, float]
+LENGTH = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+ANGLE = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180}
+PLAIN = {"-": 1.0}
+_SPELLINGS = {"radians": "rad", "degrees": "deg", "metres": "m", "meters": "m"}
+_HEADING = re.compile(r"(.*?)(?:[\[(](.*)[\])])?", re.DOTALL)
+
+
+def read_table(path: Path, columns: Mapping[str, Units]) -> tuple[Array, list[int]]:
+    """The named columns in SI units, and the line that each row came from.
+
+    The header is the first row that has every name, in any order and letter case; a name may
+    be followed by its unit in brackets. Other columns are ignored, and so are empty rows and
+    rows that start with #.
+    """
+    text = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig", "replace")
+    try:
+        separator, header_line, headings = _find_header(text, list(columns), path)
+        places = [_column(headings, name, units, path) for name, units in columns.items()]
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
+        rows, lines = [], []
+        for row in reader:
+            if reader.line_num > header_line and "".join(row).strip()[:1] not in ("", "#"):
+                where = f"{path}, line {reader.line_num}"
+                if "".join(row[len(headings) :]).strip():
+                    raise Error(f"{where} has more values than the header has names.")
+                rows.append([_value(row, k, name, where) for name, (k, _) in zip(columns, places)])
+                lines.append(reader.line_num)
+    except csv.Error as error:
+        raise Error(f"{path} is not a CSV table: {error}.") from None
+    if not rows:
+        raise Error(f"{path} has no rows below its header.")
+    return np.array(rows) * [factor for _, factor in places], lines
+
+
+def _split(heading: str) -> tuple[str, str]:
+    """A heading's name, without case, spaces or underscores, and its unit."""
+    match = _HEADING.fullmatch(heading.strip(' \t"#').lower())
+    name, unit = match.groups("") if match else ("", "")
+    return re.sub(r"[\s_]", "", name), _SPELLINGS.get(unit.strip(), unit.strip())
+
+
+def _find_header(text: str, names: Sequence[str], path: Path) -> tuple[str, int, list[str]]:
+    missing = list(names)
+    for number, line in enumerate(islice(io.StringIO(text, newline=None), MAX_TITLE_ROWS), 1):
+        for separator in ",;\t|":
+            headings = next(csv.reader([line[:100_000]], delimiter=separator), [])
+            found = {_split(heading)[0] for heading in headings}
+            missing = min(missing, [n for n in names if _split(n)[0] not in found], key=len)
+            if not missing:
+                return separator, number, headings
+    raise Error(
+        f"{path} has no column named {', '.join(missing)}. It must be CSV in UTF-8, with a header "
+        f"row that names {', '.join(names)}."
+    )
+
+
+def _column(headings: Sequence[str], name: str, units: Units, path: Path) -> tuple[int, float]:
+    places = [k for k, heading in enumerate(headings) if _split(heading)[0] == _split(name)[0]]
+    if len(places) > 1:
+        raise Error(f"{path} has two columns named {name}.")
+    unit = _split(headings[places[0]])[1]
+    if unit and unit not in units:
+        raise Error(f"{path}: column {name} is in '{unit}'. Use one of: {', '.join(units)}.")
+    return places[0], units.get(unit, 1.0)
+
+
+def _value(row: Sequence[str], place: int, name: str, where: str) -> float:
+    """A comma is a decimal comma: no value here is large enough to group its thousands."""
+    cell = row[place].strip() if place < len(row) else ""
+    try:
+        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise Error(f"{where}: {name} must be a finite number, but is '{cell:.40}'.")
+    return value
