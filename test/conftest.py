@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import ik_nn_plugin as ik
+from ik_nn_plugin.ros.local_nodes import isolate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -41,3 +42,8 @@ def irb140():
 @pytest.fixture(scope="session", params=BUNDLED)
 def robot(request):
     return ik.Robot.load(request.param)
+
+
+def pytest_configure():
+    """Before anything starts ROS: no test may reach a real arm."""
+    isolate()

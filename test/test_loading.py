@@ -113,7 +113,7 @@ def test_bad_arguments(irb140, call, cause):
 
 def test_torque_says_which_inertia_is_missing(tmp_path):
     robot = ik.Robot.load(write_xacro(tmp_path, "1"))
-    with pytest.raises(ik.Error, match="<inertial>.*l1, l2"):
+    with pytest.raises(ik.Error, match=r"<inertial>.*l1, l2"):
         robot.torque(*np.zeros((3, 2)))
 
 

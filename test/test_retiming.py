@@ -1,5 +1,7 @@
 """The second promise: limits hold at every instant. And the motion is the fastest that does."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from conftest import BUNDLED, random_joints
@@ -190,7 +192,7 @@ def test_the_tool_stays_on_straight_lines(irb140):
     assert_holds_limits(trajectory)
     reached = robot.fk(trajectory.sample(np.linspace(0, trajectory.duration, 3000))[0])
     distances = []
-    for a, b in zip(corners, corners[1:]):
+    for a, b in pairwise(corners):
         share = np.clip((reached[:, :3, 3] - a) @ (b - a) / np.sum((b - a) ** 2), 0, 1)
         distances.append(np.linalg.norm(reached[:, :3, 3] - a - np.outer(share, b - a), axis=1))
     assert np.min(distances, axis=0).max() < 1e-4

@@ -1,6 +1,5 @@
 """Cutting one serial arm out of a URDF's tree."""
 
-import os
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -87,7 +86,7 @@ def _obvious_tip(tree: Tree) -> str:
     deepest = max(depth.values())
     ends = [name for name in tree.links if name not in parents and depth[name] == deepest]
     routes = [[tree.root, *(joint.child for joint in tree.joints_to(end))] for end in ends[:100]]
-    fork = os.path.commonprefix(routes)[-1]
+    fork = [links[0] for links in zip(*routes) if len(set(links)) == 1][-1]
     if marked or 2 * depth[fork] < deepest:
         raise Error(f"The URDF has several arms. Name the tip link: {', '.join(marked or ends)}.")
     return fork

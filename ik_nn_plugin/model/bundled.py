@@ -4,6 +4,7 @@ from pathlib import Path
 
 NAMES = ("irb140", "mz04", "puma560")
 _DATA = Path(__file__).parent.parent / "data"
+CONFIG = _DATA / "config"
 
 
 def urdf_path(name: str) -> Path:
@@ -11,8 +12,8 @@ def urdf_path(name: str) -> Path:
 
 
 def limits_path(name: str) -> Path:
-    return _DATA / "config" / name / "joint_limits.yaml"
+    return CONFIG / name / "joint_limits.yaml"
 
 
 def network_paths(kind: str) -> list[Path]:
-    return sorted(_DATA.glob(f"config/*/{kind}.safetensors"))
+    return sorted(CONFIG.glob(f"*/{kind}.safetensors"))

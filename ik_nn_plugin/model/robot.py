@@ -180,16 +180,20 @@ class Robot:
         return pack_chain(self.arm, self.joint_names, self.tcp)
 
     @cached_property
-    def dynamics(self) -> Dynamics:
+    def moments(self) -> list[Array]:
+        """The mass moments of what each moving joint carries."""
         if missing := [body.name for body in self.arm.bodies[1:] if body.moments is None]:
             raise Error(
                 f"Torque needs an <inertial> in the URDF for {', '.join(missing)}. Add them, or "
                 "time motions without torque limits: with_limits(effort=np.inf), or "
                 "'ignore_torque: true' in the cell file."
             )
-        masses = pack_masses([b.moments for b in self.bodies[1:] if b.moments is not None])
+        return [body.moments for body in self.bodies[1:] if body.moments is not None]
+
+    @cached_property
+    def dynamics(self) -> Dynamics:
         x, y, z = (-self.gravity).tolist()
-        return Dynamics(self.chain, masses, self.drives, (x, y, z))
+        return Dynamics(self.chain, pack_masses(self.moments), self.drives, (x, y, z))
 
     @cached_property
     def reach(self) -> Array:

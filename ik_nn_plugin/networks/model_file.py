@@ -1,4 +1,4 @@
-"""The model file: safetensors, which holds only numbers and text. docs/networks.md has the format."""
+"""The model file: safetensors, which holds only numbers and text. See docs/networks.md."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

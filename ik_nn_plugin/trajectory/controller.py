@@ -19,10 +19,13 @@ _SHARE, _SAMPLED_SHARE = 1 - 1e-6, 0.9998  # of limits measured exactly, and by 
 _PROBES = np.array([0.2, 0.35, 0.5, 0.65, 0.8])
 
 
-def controller_times(robot: Robot, tool_speed: float, sample: Sampler, nodes: Array) -> Array:
+def controller_times(
+    robot: Robot, tool_speed: float, sample: Sampler, nodes: Array, since: float
+) -> Array:
     """Split the motion, at whole nanoseconds, until each cubic piece is true and within limits.
 
     `nodes` are the times at which acceleration may jump, so pieces are split there first.
+    The times begin at the last node before `since`.
     """
     final = int(np.ceil(nodes[-1] * 1e9))
     steps = np.diff(nodes)
@@ -31,9 +34,10 @@ def controller_times(robot: Robot, tool_speed: float, sample: Sampler, nodes: Ar
         steps[:-1] < steps[1:], np.floor(nodes[1:-1] * 1e9), np.ceil(nodes[1:-1] * 1e9)
     )
     ticks = np.unique(np.concatenate([[0, final], inner]).astype(np.int64))
+    ticks = ticks[max(np.searchsorted(ticks, since * 1e9, "right") - 1, 0) :]
     at_ticks = sample(ticks / 1e9)[0]
 
-    chosen = [np.array([0, final])]
+    chosen = [ticks[[0, -1]]]
     starts, ends = ticks[:1][: len(ticks) - 1], ticks[-1:][: len(ticks) - 1]
     while len(starts):
         durations = (ends - starts) / 1e9

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..errors import Error
 from ..inputs import number
-from ..model.limits import Limits
 from ..model.robot import Robot
 from .constraints import kinematic_constraints, limit_tool_speed, tool_slopes
 from .grid import Grid, make_grid
@@ -32,7 +31,7 @@ def retime(
     `tool_speed`, the TCP's top speed in m/s. The scalings are the shares of those limits to use.
     It stops wherever the path's tangent breaks.
     """
-    _require_timing_limits(robot.limits)
+    require_timing_limits(robot)
     if velocity_scaling != 1 or acceleration_scaling != 1:
         robot = robot.with_limits(
             velocity=robot.limits.velocity * scaling(velocity_scaling, "velocity_scaling"),
@@ -62,7 +61,9 @@ def scaling(value: float, name: str) -> float:
     return number(value, name, above=MIN_SCALING, at_most=1)
 
 
-def _require_timing_limits(limits: Limits) -> None:
+def require_timing_limits(robot: Robot) -> None:
+    """Refuse a robot whose files leave out something that timing needs."""
+    limits = robot.limits
     for kind in ("velocity", "acceleration"):
         if kind not in limits.complete:
             names = np.array(limits.joint_names)[np.isinf(getattr(limits, kind))]
@@ -70,6 +71,8 @@ def _require_timing_limits(limits: Limits) -> None:
                 f"No {kind} limit is known for {', '.join(names)}. Give max_{kind} in a "
                 f"joint_limits.yaml, or call robot.with_limits({kind}=...)."
             )
+    if "effort" in limits.known:
+        _ = robot.moments
     if "jerk" in limits.known:
         raise Error(
             "This robot has jerk limits, which retime cannot hold. To time it without them, set "

@@ -50,19 +50,17 @@ class Trajectory:
         qd, qdd = slope * speed[:, None] + 0.0, slope * push[:, None] + bend * speed[:, None] ** 2
         return q.reshape(shape), qd.reshape(shape), qdd.reshape(shape)
 
-    def controller_points(self) -> tuple[Array, Array, Array, Array | None]:
+    def controller_points(self, since: float = 0.0) -> tuple[Array, Array, Array, Array | None]:
         """Times, positions, velocities and accelerations, as sent to a trajectory controller.
 
         The controller's interpolation holds the limits, and stays within 1e-4 rad of `sample`.
         Accelerations are None: they jump, which its cubics can follow and its quintics cannot.
+        With `since`, the points begin shortly before that time, to replace a running motion.
         """
-        times = self._controller_times.copy()
+        since = number(since, "The time")
+        times = controller_times(self.robot, self.tool_speed, self.sample, self._times, since)
         q, qd, _ = self.sample(times)
         return times, q, qd, None
-
-    @cached_property
-    def _controller_times(self) -> Array:
-        return controller_times(self.robot, self.tool_speed, self.sample, self._times)
 
     @cached_property
     def energy(self) -> float:

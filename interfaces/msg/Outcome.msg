@@ -14,6 +14,8 @@ uint8 NOT_READY=6
 # A motion was sent, and the arm was not measured to arrive.
 uint8 EXECUTION_FAILED=7
 uint8 CANCELED=8
+# A fault in the node itself. Its log has the details.
+uint8 INTERNAL_ERROR=9
 
 uint8 code
 # The cause, and how to recover. Empty when the code is OK.

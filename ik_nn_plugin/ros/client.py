@@ -1,0 +1,95 @@
+"""A blocking Python client for `solve_ik` and `move`. Every call has a deadline."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import rclpy
+from ik_nn_interfaces.action import Move
+from ik_nn_interfaces.srv import SolveIK
+from numpy.typing import ArrayLike
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from ..errors import Error
+from ..inputs import floats
+from ..model.poses import rigid_poses, rows_from_poses
+from .messages import flat
+
+_CANCEL_TIMEOUT = 5.0
+
+
+class Client:
+    """Use it in a `with` block. Keywords are the fields of the request, and replies are messages.
+
+    Poses are 4x4 arrays or rows of x, y, z, qx, qy, qz, qw. Check each reply's `outcome`.
+    """
+
+    def __init__(self, namespace: str = "", domain_id: int | None = None) -> None:
+        self._context = rclpy.Context()
+        no_handlers = SignalHandlerOptions.NO
+        rclpy.init(
+            args=[], context=self._context, domain_id=domain_id, signal_handler_options=no_handlers
+        )
+        self.node = rclpy.create_node("ik_nn_client", namespace=namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._ik = self.node.create_client(SolveIK, "solve_ik")
+        self._move = ActionClient(self.node, Move, "move")
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._move.destroy()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def wait_for(self, condition: Callable[[], object], what: str, timeout: float) -> None:
+        """Serve the node's callbacks until `condition` holds."""
+        deadline = time.monotonic() + timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                raise Error(f"Waited {timeout:g} s in vain for {what}.")
+            self._executor.spin_once(timeout_sec=0.02)
+
+    def _answer(self, future: Any, what: str, timeout: float) -> Any:
+        self.wait_for(future.done, what, timeout)
+        return future.result()
+
+    def solve_ik(
+        self, poses: ArrayLike, seeds: ArrayLike = (), timeout: float = 30.0, **fields: Any
+    ) -> SolveIK.Response:
+        request = SolveIK.Request(poses=_flat_poses(poses), seeds=flat(seeds), **fields)
+        self.wait_for(self._ik.service_is_ready, "ik_node", timeout)
+        return self._answer(self._ik.call_async(request), "ik_node's reply", timeout)
+
+    def start_move(
+        self, positions: ArrayLike = (), poses: ArrayLike = (), timeout: float = 30.0, **fields: Any
+    ) -> Any:
+        """Send a goal, and return its handle for `finish_move`."""
+        goal = Move.Goal(positions=flat(positions), poses=_flat_poses(poses), **fields)
+        self.wait_for(self._move.server_is_ready, "trajectory_node", timeout)
+        return self._answer(self._move.send_goal_async(goal), "the goal's acceptance", timeout)
+
+    def finish_move(self, handle: Any, timeout: float = 3600.0) -> Move.Result:
+        """Wait for a goal's result. The deadline, or Ctrl-C, cancels the goal."""
+        try:
+            return self._answer(handle.get_result_async(), "the motion's end", timeout).result
+        except BaseException:
+            self._answer(handle.cancel_goal_async(), "the cancel's reply", _CANCEL_TIMEOUT)
+            raise
+
+    def move(self, *arguments: Any, timeout: float = 3600.0, **fields: Any) -> Move.Result:
+        """`start_move`, then `finish_move`."""
+        return self.finish_move(self.start_move(*arguments, **fields), timeout)
+
+
+def _flat_poses(poses: ArrayLike) -> Any:
+    values = floats(poses, "The poses")
+    if values.shape[-2:] == (4, 4):
+        values = rows_from_poses(rigid_poses(np.reshape(values, (-1, 4, 4))))
+    return flat(values)

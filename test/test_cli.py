@@ -1,0 +1,128 @@
+"""The ik-nn command, as a user runs it."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from numpy.testing import assert_allclose
+from oracle import assert_within_limits
+
+import ik_nn_plugin as ik
+from ik_nn_plugin.cli import main
+
+SEAM, WAYPOINTS = ROOT / "examples/seam.csv", ROOT / "examples/waypoints.csv"
+CELL = ROOT / "config/demo_cell.yaml"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    def command(*words):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["ik-nn", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return (ended.value.code, *capsys.readouterr())
+
+    return command
+
+
+def test_help_imports_no_numerics():
+    code = (
+        "import sys, ik_nn_plugin.cli; sys.exit('numba' in sys.modules or 'scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_info_marks_each_estimate(run):
+    _, out, _ = run("info", "--robot", "irb140")
+    row = next(line for line in out.splitlines() if line.startswith("joint_2")).split()
+    assert row[1:] == ["-1.5708", "1.9199", "3.4907", "12*", row[5], "400*"]
+    assert "spherical wrist" in out
+    assert "* An estimate" in out
+
+
+def test_fk_and_ik_undo_each_other_in_a_work_object(run):
+    q, options = "0.1,-0.2,-0.3,0.4,0.5,-0.6", ("--cell", CELL, "--frame", "pipe")
+    pose = run("fk", *q.split(","), *options)[1].splitlines()[1]
+    rows = run("ik", *pose.split(","), "--seed", q, "--all", *options)[1].splitlines()
+    assert rows[0].startswith("joint_1,")
+    assert len(rows) > 2
+    assert_allclose(np.array(rows[1].split(","), float), np.array(q.split(","), float), atol=1e-9)
+
+
+@pytest.mark.parametrize(("verb", "source"), [("retime", WAYPOINTS), ("path", SEAM)])
+def test_motions_are_written_within_limits(run, tmp_path, irb140, verb, source):
+    code, out, _ = run(verb, source, "--robot", "irb140", "-o", "out.csv", "--report", "out.html")
+    assert code == 0
+    assert "motion time" in out
+    table = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)
+    times, (q, qd, qdd) = table[:, 0], np.split(table[:, 1:], 3, axis=1)
+    assert times[0] == 0
+    assert np.all(np.diff(times) > 0)
+    assert_within_limits(irb140, q, qd, qdd)
+    assert_allclose(np.gradient(q, times, axis=0), qd, atol=0.1)
+    given = np.loadtxt(source, delimiter=",", skiprows=1)[[0, -1]]
+    ends = q[[0, -1]] if verb == "retime" else irb140.fk(q[[0, -1]])[:, :3, 3]
+    assert_allclose(ends, given[:, : ends.shape[1]], atol=1e-9)
+    assert "<script src=" not in (tmp_path / "out.html").read_text()
+
+
+def test_nothing_is_overwritten_unasked(run, tmp_path):
+    (tmp_path / "in.csv").write_text(WAYPOINTS.read_text())
+    (tmp_path / "out.csv").write_text("mine")
+    command = ("retime", "in.csv", "--robot", "irb140", "-o")
+    assert "--force" in run(*command, "out.csv")[2]
+    assert "already the input" in run(*command, "in.csv", "--force")[2]
+    assert "tolerance" in run(*command, "out.csv", "--force", "--tolerance", "nan")[2]
+    assert (tmp_path / "out.csv").read_text() == "mine"
+    assert run(*command, "out.csv", "--force")[0] == 0
+
+
+def test_a_joints_name_stays_text_in_the_report(run, tmp_path, irb140):
+    name = "</script><img src=x>"
+    (tmp_path / "arm.urdf").write_text(
+        irb140.urdf.replace('"joint_1"', '"&lt;/script>&lt;img src=x>"')
+    )
+    (tmp_path / "in.csv").write_text(WAYPOINTS.read_text().replace("joint_1", name))
+    limits = (ROOT / "config/irb140/joint_limits.yaml").read_text().replace("joint_1", f'"{name}"')
+    (tmp_path / "limits.yaml").write_text(limits)
+    robot = ("--robot", "arm.urdf", "--limits", "limits.yaml")
+    assert run("retime", "in.csv", *robot, "-o", "out.csv", "--report", "out.html")[0] == 0
+    assert "<img src=x>" not in (tmp_path / "out.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "cause"),
+    [
+        ("ik 2 0 0 0 0 0 1 --robot irb140", 3, "out of reach"),
+        ("ik 0.5 0 0.4 0 0 0 0 --robot irb140", 2, "quaternion"),
+        ("ik nan 0 0.4 0 0 0 1 --robot irb140", 2, "finite"),
+        ("ik 0.5 0 0.4 0 1 0 0 --robot irb140 --frame table", 2, "Unknown frame"),
+        ("ik 0.5 0 0.4 0 1 0 0 --robot mz04 --method rbf", 2, "ik-nn train"),
+        ("fk 0 0 --robot irb140", 2, "6 numbers"),
+        ("fk 0 90 0 0 0 0 --robot irb140", 2, "joint_2 at 90"),
+        ("info", 2, "--robot"),
+        ("info --robot absent.urdf", 2, "Cannot read"),
+        (f"path {SEAM} --robot mz04 -o out.csv", 3, "line 2.*out of reach"),
+        (f"path {SEAM} --robot irb140 -o absent/out.csv", 2, "folder that exists"),
+    ],
+)
+def test_errors_name_their_cause(run, tmp_path, words, code, cause):
+    ended, out, err = run(*words.split())
+    assert (ended, out) == (code, "")
+    assert re.search(cause, err)
+    assert not list(tmp_path.iterdir())
+
+
+def test_train_writes_a_network_that_solves(run, tmp_path):
+    code, out, _ = run("train", "--robot", "mz04", "--samples", 1500, "-o", "net.safetensors")
+    assert code == 0
+    assert "Raw error, median" in out
+    robot = ik.Robot.load("mz04")
+    solver = ik.IKSolver(robot, "rbf", ik.Network.load(tmp_path / "net.safetensors"))
+    q = [0.3, 1.2, 0.2, 0.4, -0.9, 0.1]
+    assert_allclose(solver.solve(robot.fk(q), q), q, atol=1e-8)
+    assert solver.fallbacks == 0

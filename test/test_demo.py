@@ -1,0 +1,132 @@
+"""`make demo`'s program, and the launch file that starts the same nodes."""
+
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from ik_nn_interfaces.msg import Outcome
+
+from ik_nn_plugin.ros.client import Client
+
+DEMO = [sys.executable, "-m", "ik_nn_plugin.ros.demo"]
+
+
+def children(process):
+    tasks = Path(f"/proc/{process.pid}/task").iterdir()
+    return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+
+
+def alive(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
+
+
+def wait_until(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def start_demo(page):
+    """Return once the table's first line shows that the nodes are serving."""
+    hostile = {"ROS_DOMAIN_ID": "7", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    demo = subprocess.Popen([*DEMO, page], env=os.environ | hostile, **pipes)
+    while "IK of" not in (line := demo.stdout.readline()):
+        assert line, "the demo ended early"
+    return demo, children(demo)
+
+
+def test_the_demo_arrives_and_keeps_to_itself(tmp_path):
+    demo, nodes = start_demo(tmp_path / "demo.html")
+    assert len(nodes) == 3
+    for pid in nodes:
+        environment = Path(f"/proc/{pid}/environ").read_text().split("\0")
+        assert "ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST" in environment
+        assert not {"ROS_DOMAIN_ID=7", "ROS_DOMAIN_ID=0"} & set(environment)
+    out = demo.stdout.read()
+    assert demo.wait(10) == 0, out
+    for words in ("rbf", "lmbp", "motion time", "peak torque", "tracking error", "arrived"):
+        assert words in out
+    assert "measured TCP" in (tmp_path / "demo.html").read_text()
+    assert not any(map(alive, nodes))
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_demo_leaves_no_process(tmp_path, how):
+    demo, nodes = start_demo(tmp_path / "demo.html")
+    time.sleep(1.5)
+    demo.send_signal(how)
+    out = demo.stdout.read()
+    assert demo.wait(20) != 0
+    assert "Traceback" not in out
+    wait_until(lambda: not any(map(alive, nodes)), 0 if how == signal.SIGINT else 10)
+
+
+def test_a_ready_node_has_nothing_left_to_compile():
+    code = """
+import gc, numba, numpy as np, ik_nn_plugin as ik
+from ik_nn_interfaces.action import Move
+from ik_nn_plugin.ros import move_plans, solvers
+def compiled():
+    kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.registry.CPUDispatcher)]
+    return {k.__name__: len(k.signatures) for k in kernels if "ik_nn" in k.stats.cache_path.__str__()}
+solvers._compile_kernels(), move_plans.compile_kernels()
+before = compiled()
+for name in ("puma560", "irb140"):
+    robot = ik.Robot.load(name)
+    solver, q = ik.IKSolver(robot), np.full(6, 0.3)
+    solver.solve_all_batch(robot.fk([q, 0 * q])), solver.refusal(ik.pose_from((0.9, 0, 0.9)))
+    pose = ik.model.poses.rows_from_poses(robot.fk([q + 0.1]))[0].tolist()
+    for fields in ({"positions": [0.0] * 6}, {"poses": pose}, {"poses": pose, "straight": True}):
+        plan = move_plans.make_plan(Move.Goal(**fields), ik.Cell(robot), solver, q, 0.25, 0.25)
+        plan.trajectory.stopped(0.2).controller_points(since=0.1)
+assert compiled() == before and max(before.values()) == 1, (before, compiled())
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.skipif(not find_spec("launch_ros"), reason="launch_ros is absent: it has no wheel")
+def test_the_launch_file_starts_a_working_cell(tmp_path):
+    """Installed as colcon installs an ament_python package."""
+    prefix = tmp_path / "install"
+    build = ["egg_info", "--egg-base", tmp_path, "build", "--build-base", tmp_path / "build"]
+    install = ["install", "--home", prefix, "--single-version-externally-managed", "--record"]
+    subprocess.run(
+        [sys.executable, "setup.py", "-q", *build, *install, tmp_path / "files"],
+        cwd=ROOT,
+        check=True,
+    )
+    library = sysconfig.get_path("purelib", "posix_home", {"base": prefix})
+    paths = {"AMENT_PREFIX_PATH": prefix, "PYTHONPATH": library}
+    environment = {k: f"{v}:{os.environ.get(k, sys.prefix)}" for k, v in paths.items()}
+    code = (
+        "import sys, launch; from launch.launch_description_sources import *;"
+        "service = launch.LaunchService(noninteractive=True); service.include_launch_description("
+        "get_launch_description_from_python_launch_file(sys.argv[1])); sys.exit(service.run())"
+    )
+    command = [sys.executable, "-c", code, prefix / "share/ik_nn_plugin/launch/demo.launch.py"]
+    environment["ROS_LOG_DIR"] = str(tmp_path)
+    launcher = subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment)
+    try:
+        with Client("/ik_nn_demo") as client:
+            goal = client.solve_ik([0.5, 0, 0.2, 0, 1, 0, 0], method="rbf", timeout=200).positions
+            assert (
+                client.finish_move(client.start_move(goal, timeout=200)).outcome.code == Outcome.OK
+            )
+        nodes = children(launcher)
+    finally:
+        launcher.send_signal(signal.SIGINT)
+        launcher.wait(30)
+    assert len(nodes) == 3
+    assert not any(map(alive, nodes))
