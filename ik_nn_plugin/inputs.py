@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import Error
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]  # always float64
 Indices = NDArray[np.int64]
 RowName = str | Callable[[int], str]  # what an error calls a row of a table
 
@@ -54,6 +54,12 @@ def number(value: Any, name: str, *, above: float = -np.inf, at_most: float = np
         ceiling = f" and at most {at_most:g}" if at_most < np.inf else ""
         raise Error(f"{name} must be above {above:g}{ceiling}, not {result:g}.")
     return result
+
+
+def whole(value: Any, name: str, least: int, most: int) -> int:
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        raise Error(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
+    return int(value)
 
 
 def read_bytes(path: Path, megabytes: int) -> bytes:

@@ -177,3 +177,30 @@ def assert_holds_limits(trajectory):
     assert_within_limits(robot, curve(at), curve(at, 1), curve(at, 2))
     assert np.abs(curve(at) - state[0]).max() <= 1e-4
     assert ik.peak_use(robot, times, *points).holds
+
+
+def revolute_urdf(origins):
+    """Joints about z, each at a 4x4 origin in the one before."""
+    parts = ['<link name="l0"/>']
+    for i, origin in enumerate(origins):
+        rpy = Rotation.from_matrix(origin[:3, :3]).as_euler("xyz")
+        parts.append(
+            f'<link name="l{i + 1}"/><joint name="j{i + 1}" type="continuous"><axis xyz="0 0 1"/>'
+            f'<parent link="l{i}"/><child link="l{i + 1}"/>'
+            f'<origin xyz="{words(origin[:3, 3])}" rpy="{words(rpy)}"/></joint>'
+        )
+    return f'<robot name="made">{"".join(parts)}</robot>'
+
+
+def from_dh(d, a, alpha):
+    """An arm from a standard Denavit-Hartenberg table, with alpha in degrees."""
+    links = [ik.pose_from((x, 0, z), (np.radians(t), 0, 0)) for z, x, t in zip(d, a, alpha)]
+    return ik.Robot.from_urdf(revolute_urdf([np.eye(4), *links[:-1]])).with_tool(links[-1])
+
+
+def calibrated(robot, rng, metres=0.001, radians=0.00175):
+    """The arm with a random error in each joint's place and direction."""
+    errors = [ik.pose_from(*rng.normal(size=(2, 3)) * [[metres], [radians]]) for _ in range(6)]
+    bent = ik.Robot.from_urdf(revolute_urdf(robot.arm.origins[:-1] @ errors))
+    bent = bent.with_limits(lower=robot.limits.lower, upper=robot.limits.upper)
+    return bent.with_tool(robot.arm.origins[-1] @ robot.tcp)

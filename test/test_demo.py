@@ -80,7 +80,7 @@ from ik_nn_interfaces.action import Move
 from ik_nn_plugin.ros import move_plans, solvers
 def compiled():
     kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.registry.CPUDispatcher)]
-    return {k.__name__: len(k.signatures) for k in kernels if "ik_nn" in k.stats.cache_path.__str__()}
+    return {k.__name__: len(k.signatures) for k in kernels if "ik_nn" in k.py_func.__module__}
 solvers._compile_kernels(), move_plans.compile_kernels()
 before = compiled()
 for name in ("puma560", "irb140"):

@@ -39,7 +39,7 @@ def test_a_cell_mounts_the_arm_and_its_tools(irb140, tmp_path):
     assert_allclose(cell.to_base([point], "table")[0, :3, 3], [0.4, 0.2, 0.2])
     assert_allclose(cell.to_base([point], "world")[0, :3, 3], [0.1, -0.2, 1.7])
     with pytest.raises(
-        ik.Error, match="Unknown frame 'desk'. Choose from: base_link, world, table"
+        ik.Error, match=r"Unknown frame 'desk'. Choose from: base_link, world, table"
     ):
         cell.frame("desk")
 

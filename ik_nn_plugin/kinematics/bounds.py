@@ -13,7 +13,7 @@ from ..model.scalars import clamp
 LIMITS = 0
 ANY_TURN = 2  # the limits, except on joints that can reach every angle
 UNLIMITED = 4
-PERIODIC, WEIGHT = 6, 7
+PERIODIC, WEIGHT, HOME = 6, 7, 8  # HOME is the default seed
 
 TURN = 2 * math.pi
 # An answer this far past a limit may be a rounded pose's, so it is tried on the limit.
@@ -30,7 +30,9 @@ def pack_bounds(robot: Robot, weights: Array) -> Array:
     circles = periodic & (upper - lower >= TURN)
     endless = np.full(robot.dof, np.inf)
     any_turn = np.where(circles, -endless, lower), np.where(circles, endless, upper)
-    return np.array([lower, upper, *any_turn, -endless, endless, periodic, weights])
+    return np.array(
+        [lower, upper, *any_turn, -endless, endless, periodic, weights, np.clip(0, lower, upper)]
+    )
 
 
 @inlined

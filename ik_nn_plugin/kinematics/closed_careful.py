@@ -44,13 +44,14 @@ def solve_doubtful(
     form: Array,
     chain: Array,
     bounds: Array,
+    goal: Array,
     poses: Array,
     seeds: Array,
     out: Array,
     counts: Indices,
 ) -> None:
     """Solve the poses whose count is DOUBTFUL."""
-    search = new_search(chain, bounds, form[FIT, TOLERANCE])
+    search = new_search(chain, bounds, goal)
     for i in range(len(poses)):
         if counts[i] == DOUBTFUL:
             seed = seeds[seed_row(seeds, i)]

@@ -5,7 +5,7 @@ the result is the arm stretched toward the pose.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ Six = tuple[float, float, float, float, float, float]
 BRANCHES = 8
 
 # Rows of a packed layout; the rows of `bounds` follow them.
-_BASE, _TOOL, _LENGTHS, ZEROS, SIGNS, FIT, BOUNDS = range(7)
+BASE, _TOOL, _LENGTHS, ZEROS, SIGNS, FIT, BOUNDS = range(7)
 SPHERICAL, MISFIT, TOLERANCE, TOOL_LENGTH = range(4)  # columns of the row FIT
 
 
@@ -64,7 +64,7 @@ NO_FREEDOM = Freedom(0.0, 0.0, 1 + 0j, 0.0, 1 + 0j)
 
 def pack_layout(layout: Layout, bounds: Array, tolerance: float) -> Array:
     """Everything that a closed form needs, as one array: each argument slows a call."""
-    rows = [
+    rows: list[Any] = [
         packed(np.linalg.inv(layout.base)),
         packed(np.linalg.inv(layout.tool)),
         layout.lengths,
@@ -89,7 +89,7 @@ def lengths_of(form: Array) -> Lengths:
 
 @inlined
 def wrist_of(form: Array, target: Frame) -> Wrist:
-    x, _, z, centre = compose(frame_at(form, _BASE), compose(target, frame_at(form, _TOOL)))
+    x, _, z, centre = compose(frame_at(form, BASE), compose(target, frame_at(form, _TOOL)))
     return Wrist(x, z, centre)
 
 
@@ -101,13 +101,13 @@ def sides_of(slot: int) -> Vector:
 
 @inlined
 def spherical_branch(arm: Lengths, wrist: Wrist, sides: Vector, free: Freedom) -> Branch:
-    heading, centre, shoulder_gap = _shoulder(arm, wrist.centre, sides[0], free)
-    upper_arm, bend, elbow_gap = _elbow(arm, centre, sides[1], free)
+    heading, centre, shoulder_gap = solve_shoulder(arm, wrist.centre, sides[0], free)
+    upper_arm, bend, elbow_gap = solve_elbow(arm, centre, sides[1], free)
     pitch = upper_arm * bend * arm.wrist_offset
-    x = _unturn_y(pitch, _unturn_z(heading, wrist.x))
-    z = _unturn_y(pitch, _unturn_z(heading, wrist.z))
+    x = unturn_y(pitch, unturn_z(heading, wrist.x))
+    z = unturn_y(pitch, unturn_z(heading, wrist.z))
     roll, tilt, spin, wrist_gap = _wrist(x, z, sides[2], free)
-    angles = _angle(heading), _angle(upper_arm), _angle(bend), _angle(roll), tilt, spin
+    angles = angle_of(heading), angle_of(upper_arm), angle_of(bend), angle_of(roll), tilt, spin
     return Branch(angles, shoulder_gap, elbow_gap, wrist_gap)
 
 
@@ -133,17 +133,17 @@ def flipped(angles: Six) -> Six:
 @inlined
 def parallel_branch(arm: Lengths, wrist: Wrist, sides: Vector, free: Freedom) -> Branch:
     """With three parallel axes, the wrist's first turn is their sum."""
-    heading, centre, shoulder_gap = _shoulder(arm, wrist.centre, sides[0], free)
-    x, z = _unturn_z(heading, wrist.x), _unturn_z(heading, wrist.z)
+    heading, centre, shoulder_gap = solve_shoulder(arm, wrist.centre, sides[0], free)
+    x, z = unturn_z(heading, wrist.x), unturn_z(heading, wrist.z)
     pitch, tilt, spin, wrist_gap = _wrist((x[0], -x[2], x[1]), (z[0], -z[2], z[1]), sides[2], free)
-    upper_arm, bend, elbow_gap = _elbow(arm, centre - pitch * arm.wrist_offset, sides[1], free)
+    upper_arm, bend, elbow_gap = solve_elbow(arm, centre - pitch * arm.wrist_offset, sides[1], free)
     rest = pitch * (upper_arm * bend).conjugate()
-    angles = _angle(heading), _angle(upper_arm), _angle(bend), _angle(rest), tilt, spin
+    angles = angle_of(heading), angle_of(upper_arm), angle_of(bend), angle_of(rest), tilt, spin
     return Branch(angles, shoulder_gap, elbow_gap, wrist_gap)
 
 
 @inlined
-def _shoulder(
+def solve_shoulder(
     arm: Lengths, centre: Vector, side: float, free: Freedom
 ) -> tuple[complex, complex, float]:
     """e^iθ1, the wrist in the arm's plane as seen from axis 2, and the gap."""
@@ -158,7 +158,7 @@ def _shoulder(
 
 
 @inlined
-def _elbow(
+def solve_elbow(
     arm: Lengths, end: complex, side: float, free: Freedom
 ) -> tuple[complex, complex, float]:
     """e^iθ2 and e^iθ3 that put the forearm's end at `end`, and the gap."""
@@ -199,17 +199,17 @@ def _unit(v: complex) -> complex:
 
 
 @inlined
-def _angle(v: complex) -> float:
+def angle_of(v: complex) -> float:
     return atan2(v.imag, v.real)
 
 
 @inlined
-def _unturn_z(turn: complex, v: Vector) -> Vector:
+def unturn_z(turn: complex, v: Vector) -> Vector:
     turned = complex(v[0], v[1]) * turn.conjugate()
     return turned.real, turned.imag, v[2]
 
 
 @inlined
-def _unturn_y(turn: complex, v: Vector) -> Vector:
+def unturn_y(turn: complex, v: Vector) -> Vector:
     turned = complex(v[2], v[0]) * turn.conjugate()
     return turned.imag, v[1], turned.real

@@ -1,5 +1,7 @@
 """IK from a network's proposals, finished by Newton steps."""
 
+import threading
+
 import numpy as np
 
 from ..inputs import Array, Indices
@@ -9,7 +11,7 @@ from ..model.poses import nearest_rigid
 from ..networks.network import Network
 from .answers import deliver, finish, keep, seed_row
 from .bounds import LIMIT_BAND, UNLIMITED, choose_turns, copy
-from .methods import ClosedForm
+from .methods import ClosedForm, Problem
 from .newton import new_search
 
 _BLOCK = 1024  # poses whose proposals are in memory at once
@@ -22,13 +24,13 @@ class Learned:
     Where they differ, the closed form's are returned, and the pose counts as a fallback.
     """
 
-    def __init__(
-        self, network: Network, layout: Layout, chain: Array, bounds: Array, tolerance: float
-    ) -> None:
-        self.fallbacks = 0
-        self._network, self._layout, self._arm = network, layout, (chain, bounds, tolerance)
-        self._audit = ClosedForm(layout, chain, bounds, tolerance)
-        self.branches, self.complete = self._audit.branches, self._audit.complete
+    complete = True
+
+    def __init__(self, network: Network, layout: Layout, problem: Problem) -> None:
+        self._network, self._layout, self._problem = network, layout, problem
+        self._audit = ClosedForm(layout, problem)
+        self.branches = self._audit.branches
+        self.fallbacks, self._counting = 0, threading.Lock()
 
     def solve(self, poses: Array, seeds: Array, out: Array, counts: Indices) -> None:
         self._audit.solve(poses, seeds, out, counts)
@@ -38,25 +40,26 @@ class Learned:
             proposals = self._network.propose(self._layout.wrist_poses(poses[rows]))
             found = np.empty((len(rows), *out.shape[1:]))
             own_seeds = seeds[rows] if len(seeds) > 1 else seeds
-            _finish_proposals(*self._arm, poses[rows], own_seeds, proposals, found)
+            _finish_proposals(*self._problem, poses[rows], own_seeds, proposals, found)
             agreed = np.isclose(found, out[rows], rtol=0, atol=1e-6, equal_nan=True).all(
                 axis=(1, 2)
             )
             out[rows[agreed]] = found[agreed]
-            self.fallbacks += int(np.sum(~agreed))
+            with self._counting:
+                self.fallbacks += int(np.sum(~agreed))
 
 
 @kernel
 def _finish_proposals(
     chain: Array,
     bounds: Array,
-    tolerance: float,
+    goal: Array,
     poses: Array,
     seeds: Array,
     proposals: Array,
     out: Array,
 ) -> None:
-    search = new_search(chain, bounds, tolerance)
+    search = new_search(chain, bounds, goal)
     q = search.trial
     for i in range(len(poses)):
         target, seed, count = nearest_rigid(poses[i])[1], seeds[seed_row(seeds, i)], 0

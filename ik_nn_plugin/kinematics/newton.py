@@ -12,6 +12,7 @@ from ..model.scalars import clamp
 from ..model.trig import atan2
 from ..model.vectors import Frame, Vector, add, cross, dot, norm, scale, subtract
 from .bounds import copy, largest_step
+from .goals import CONDITIONS, loosened, release
 
 MAX_ANSWERS = 16
 
@@ -33,6 +34,8 @@ class Search(NamedTuple):
     chain: Array
     bounds: Array
     tolerance: float
+    free: int
+    spins: tuple[float, float]
     frames: Array
     jacobian: Array
     normal: Array  # the damped JJᵀ, then the error as a seventh row
@@ -45,11 +48,11 @@ class Search(NamedTuple):
 
 
 @kernel
-def new_search(chain: Array, bounds: Array, tolerance: float) -> Search:
+def new_search(chain: Array, bounds: Array, goal: Array) -> Search:
     rows = np.empty((11 + MAX_ANSWERS, bounds.shape[1]))
     frames, normal = np.empty((len(chain), 12)), np.empty((7, 6))
     scratch = (rows[:6], normal, rows[6], rows[7], rows[8], rows[9], rows[10], rows[11:])
-    return Search(chain, bounds, tolerance, frames, *scratch)
+    return Search(chain, bounds, goal[0], int(goal[1]), (goal[2], goal[3]), frames, *scratch)
 
 
 @subroutine
@@ -83,7 +86,8 @@ def _descend(
     best, stalls = math.inf, 0
     for _ in range(_MAX_STEPS):
         frame = place_frames(search.chain, q, search.frames)
-        shift, turn = subtract(target[3], frame[3]), turn_between(frame, target)
+        aimed_at, loose = loosened(search.free, search.spins, frame, target)
+        shift, turn = subtract(target[3], frame[3]), turn_between(frame, aimed_at)
         error = math.sqrt(dot(shift, shift) + dot(turn, turn))
         if error <= goal:
             return error
@@ -94,6 +98,8 @@ def _descend(
         if stalls == 3:
             break
         fill_jacobian(search.chain, search.frames, search.jacobian)
+        if loose:
+            release(search.free, frame[2], search.jacobian)
         blocked = True
         while blocked:
             _solve_damped(search, shift + turn, _DAMPING * error**2 + least_damping)
@@ -102,6 +108,12 @@ def _descend(
             q[j] = clamp(q[j] + search.step[j], search.bounds[box, j], search.bounds[box + 1, j])
     copy(search.best, q)
     return best
+
+
+@inlined
+def is_redundant(search: Search) -> bool:
+    """Whether the arm has more joints than the goal has conditions."""
+    return len(search.trial) > CONDITIONS[search.free]
 
 
 @inlined

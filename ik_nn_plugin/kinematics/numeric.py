@@ -10,9 +10,9 @@ from ..model.scalars import clamp
 from ..model.vectors import Frame
 from .answers import BAD_REQUEST, CLOSE, deliver, finish, keep, read_request, seed_row
 from .bounds import ANY_TURN, LIMIT_BAND, LIMITS, PERIODIC, TURN, largest_step
-from .newton import EXACT, SLACK, Search, new_search
+from .newton import EXACT, SLACK, Search, is_redundant, new_search
 
-MAX_STARTS = 1000
+_LOOSE_CHOICES = 8  # answers to a loose goal, of which the nearest is taken
 _QUIET_STARTS = 150  # in a row without a new answer, after which no more is expected
 
 # Multiples of the roots of primes, modulo 1, fill a cube evenly and repeatably.
@@ -23,26 +23,29 @@ _STRIDES = np.sqrt([n for n in range(2, 140) if all(n % k for k in range(2, n))]
 def solve_numerically(
     chain: Array,
     bounds: Array,
-    tolerance: float,
+    goal: Array,
+    budget: int,
     poses: Array,
     seeds: Array,
     out: Array,
     counts: Indices,
 ) -> None:
-    search = new_search(chain, bounds, tolerance)
+    search = new_search(chain, bounds, goal)
     for i in range(len(poses)):
         seed = seeds[seed_row(seeds, i)]
         valid, target = read_request(poses[i], seed)
-        count = restart(search, target, seed, out.shape[1], 0) if valid else 0
+        count = restart(search, target, seed, out.shape[1], budget, 0) if valid else 0
         counts[i] = deliver(search, count, out[i]) if valid else BAD_REQUEST
 
 
 @subroutine
-def restart(search: Search, target: Frame, seed: Array, wanted: int, count: int) -> int:
+def restart(
+    search: Search, target: Frame, seed: Array, wanted: int, budget: int, count: int
+) -> int:
     """Add to `count` answers. A redundant arm stops at `wanted`; others look for every branch."""
     q, last_news = search.trial, 0
-    redundant = len(q) > 6
-    for start in range(MAX_STARTS):
+    redundant, enough = is_redundant(search), max(wanted, _LOOSE_CHOICES if search.free else 1)
+    for start in range(budget):
         _place_start(search.bounds, seed, start, q)
         outcome = finish(search, target, q, seed, ANY_TURN, start == 0, LIMIT_BAND)
         if outcome == SLACK and start == 0 and largest_step(q, seed) > CLOSE:
@@ -52,7 +55,7 @@ def restart(search: Search, target: Frame, seed: Array, wanted: int, count: int)
             before, count = count, keep(search, q, seed, count)
             last_news = start if count > before else last_news
             close = wanted == 1 and largest_step(q, seed) < CLOSE
-            if close or (redundant and count >= wanted):
+            if close or (redundant and count >= enough):
                 break
         if count and start - last_news >= _QUIET_STARTS:
             break

@@ -19,27 +19,32 @@ _SWING, _SWING_GAIN = 1.0, 8.0
 class PathSolver:
     chain: Array
     bounds: Array
-    tolerance: float
+    goal: Array
+    any_start: bool  # False where the user has named the first pose's branch
 
     def follow(self, poses: Array, start: Array, box: int = LIMITS) -> Array:
         """Rows for as many of the rigid `poses` as can be followed from `start`."""
         q = np.empty((len(poses), len(start)))
         q[0] = start
         poses = np.ascontiguousarray(poses)
-        return q[: track(self.chain, self.bounds, self.tolerance, box, poses, q)]
+        return q[: track(self.chain, self.bounds, self.goal, box, poses, q)]
 
     def best(self, poses: Array, seed: Array, solve_all: Callable[[Array, Array], Array]) -> Array:
         """The whole path from the start nearest the seed; failing that, the longest beginning."""
         longest, least, hidden = np.empty((0, len(seed))), np.inf, False
         # A singular pose hides the start that the path needs, so later poses suggest some too.
-        for anchor in sorted({0, len(poses) // 2, len(poses) - 1}):
+        for anchor in sorted({0, len(poses) // 2, len(poses) - 1}) if self.any_start else [0]:
             for answer in solve_all(poses[anchor], seed):
                 if anchor == 0 and self._travel(answer, seed) >= least:
                     break
                 back = self.follow(poses[anchor::-1], answer, ANY_TURN)
                 if len(back) <= anchor:
                     continue
-                q = self._on_best_turns(poses, back[-1], seed)
+                q = (
+                    self._on_best_turns(poses, back[-1], seed)
+                    if self.any_start
+                    else self.follow(poses, answer)
+                )
                 q = q[: _first_swing(poses, q)]
                 hidden |= len(q) < len(poses)
                 if len(q) == len(poses) and self._travel(q[0], seed) < least:

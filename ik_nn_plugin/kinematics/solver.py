@@ -1,28 +1,31 @@
 """IKSolver: the one way in to inverse kinematics."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
+from numpy import empty, ndarray
 from numpy.typing import ArrayLike
 
-from ..errors import Error, NoSolution, Reason, UnknownName
-from ..inputs import Array, finite, floats, number
+from ..errors import Error, NoSolution, Reason
+from ..inputs import Array, finite, floats, whole
 from ..jit import only_for
-from ..model.chain import ORIGIN
-from ..model.layout import EXACT_FIT, find_layout
 from ..model.poses import rigid_pose, rigid_poses
 from ..model.robot import Robot
-from ..networks.network import KINDS, Network, bundled_network
+from ..networks.network import Network
 from .answers import BAD_REQUEST, MAX_SEED
-from .bounds import PERIODIC, pack_bounds
-from .closed_fast import solve_one
+from .bounds import HOME, PERIODIC, pack_bounds
+from .choice import choose
+from .closed_fast import solve_one, solve_unseeded
+from .goals import pack_goal
+from .labels import Label, OnBranch, Sides, Wanted
 from .learned import Learned
-from .methods import ClosedForm, Method, Numeric
+from .methods import ClosedForm, Problem
 from .paths import PathSolver
 
-METHODS = ("auto", "analytic", "numeric", *KINDS)
-MAX_TOLERANCE = 1e-3
+_BLOCK = 4096  # poses that one thread takes at a time; it bounds the scratch memory too
 
 
 class IKSolver:
@@ -30,7 +33,12 @@ class IKSolver:
 
     An answer is within 1e-9 m and 1e-9 rad of the pose. It may use `tolerance` instead only to
     keep free joints at the seed at a singularity, to reach the edge of the workspace, and to sit
-    on a limit. Without a seed, "nearest" means nearest to zero.
+    on a limit.
+
+    Answers are ranked by the length of `weights * (answer - seed)`; the default seed is zero.
+    `free` is "none", "spin" (about the TCP's z, within `spin_range` if given) or "orientation".
+    `branch` is any of front or back, up or down, noflip or flip; or ABB's confdata.
+    `budget` is the most starts that a numerical search makes for one pose.
     """
 
     def __init__(
@@ -39,64 +47,49 @@ class IKSolver:
         method: str = "auto",
         network: Network | None = None,
         tolerance: float = 1e-5,
+        *,
+        weights: ArrayLike = 1.0,
+        free: str = "none",
+        spin_range: ArrayLike | None = None,
+        branch: Wanted = "",
+        budget: int = 1000,
     ) -> None:
-        if method not in METHODS:
-            raise UnknownName("IK method", method, METHODS)
-        self.robot = robot
-        self.tolerance = number(tolerance, "The tolerance", at_most=MAX_TOLERANCE)
-        if self.tolerance < 0:
-            raise Error(f"The tolerance must not be negative, but is {tolerance:g}.")
-        self.layout = find_layout(robot)
-        if method == "auto":
-            method = network.kind if network else "analytic" if self.layout else "numeric"
-        if network is not None and network.kind != method:
-            raise Error(f"The network is of kind {network.kind}, so it cannot serve as {method}.")
-        self.method, self.network = method, network
+        self.robot, self.free, self.branch = robot, free, branch
+        goal, budget = pack_goal(tolerance, free, spin_range), whole(budget, "The budget", 1, 10**6)
+        self.tolerance = float(goal[0])
+        self._goal_options: dict[str, Any] = {
+            "free": free,
+            "spin_range": spin_range,
+            "budget": budget,
+        }
+        weights = finite(weights, "The weights", (), (robot.dof,)) + np.zeros(robot.dof)
+        if not 1e-6 <= weights.min() <= weights.max() <= 1e6:
+            raise Error("The weights must be above 0: between 1e-6 and 1e6.")
+        self._bounds = pack_bounds(robot, weights)
+        self._home = self._bounds[HOME]
+        self._paths = PathSolver(robot.chain, self._bounds, goal, not len(branch))
 
-        self._bounds = pack_bounds(robot, np.ones(robot.dof))
-        self._home = np.clip(0.0, robot.limits.lower, robot.limits.upper)
-        self._method = self._build_method()
-        self._paths = PathSolver(robot.chain, self._bounds, self.tolerance)
-        closed = self._method
-        self._form = closed.form if isinstance(closed, ClosedForm) and closed.exact else None
-        if self._form is not None:
-            only_for(solve_one, self._form, np.eye(4), self._home, np.empty((8, 6)))
-
-    def _build_method(self) -> Method:
-        arm = (self.robot.chain, self._bounds, self.tolerance)
-        if self.method == "numeric":
-            return Numeric(*arm)
-        if self.layout is None:
-            raise Error(
-                f"{self.robot.name} has neither a spherical wrist nor three parallel axes, so "
-                f"method {self.method} cannot solve it. Use auto."
-            )
-        if self.method == "analytic":
-            return ClosedForm(self.layout, *arm)
-        self.network = self.network or bundled_network(self.method, self.layout)
-        self.network.require_fit(self.layout)
-        return Learned(self.network, self.layout, *arm)
-
-    @property
-    def explanation(self) -> str:
-        """Which solver serves this arm, and why."""
-        layout = self.layout
-        if self.method == "numeric":
-            why = "as asked" if layout else "because the arm's geometry has no closed form here"
-            return f"damped least squares with restarts, {why}"
-        if layout is None or self.network is not None:
-            return f"proposals of the {self.method} network, finished by Newton steps"
-        if layout.misfit <= EXACT_FIT:
-            return f"closed form, because the arm has a layout with {layout.family}"
-        return (
-            f"closed form, then Newton steps, because the arm is within {layout.misfit:.1e} "
-            f"(m or rad) of a layout with {layout.family}"
+        signs, narrowed = self._sides.read(branch) if len(branch) else (None, robot)
+        problem = Problem(robot.chain, pack_bounds(narrowed, weights), goal)
+        choice = choose(robot, method, network, problem, budget)
+        self.method, self.network, self.explanation = (
+            choice.name,
+            choice.network,
+            choice.explanation,
         )
+        self._engine = choice.method
+        self._method = (
+            choice.method if signs is None else OnBranch(choice.method, self._sides, signs)
+        )
+        self._form = None
+        if isinstance(self._method, ClosedForm) and self._method.exact:
+            self._form = self._method.form
+            only_for(solve_unseeded, self._form, np.eye(4), empty((8, 6)))
 
     @property
     def fallbacks(self) -> int:
         """How many poses so far needed more than the network's proposals."""
-        return self._method.fallbacks if isinstance(self._method, Learned) else 0
+        return self._engine.fallbacks if isinstance(self._engine, Learned) else 0
 
     def solve(self, pose: ArrayLike, seed: ArrayLike | None = None) -> Array:
         """(dof,): the answer on the branch and turns nearest the seed. Raises NoSolution."""
@@ -106,24 +99,34 @@ class IKSolver:
         return answers[0]
 
     def solve_all(self, pose: ArrayLike, seed: ArrayLike | None = None) -> Array:
-        """(k, dof): each branch inside the limits once, nearest the seed first. k may be 0."""
+        """(k, dof): each branch inside the limits once, nearest the seed first. k may be 0.
+
+        Where the answers form a continuum, these are up to 16 of them.
+        """
         # `_answers` without its conversions, which would take as long as the solving.
-        if seed is None and type(pose) is np.ndarray and self._form is not None:
-            out = np.empty((8, 6))
+        if seed is None and type(pose) is ndarray and self._form is not None:
+            out = empty((8, 6))
             try:
-                if (count := solve_one(self._form, pose, self._home, out)) >= 0:
+                if (count := solve_unseeded(self._form, pose, out)) >= 0:
                     return out[:count]
             except TypeError:
                 pass
         return self._answers(pose, seed, self._method.branches)
 
-    def solve_batch(self, poses: ArrayLike, seeds: ArrayLike | None = None) -> Array:
-        """(n, dof), with a row of NaN where there is no answer. One seed, or one a pose."""
-        return self._batch(poses, seeds, 1)[:, 0]
+    def solve_batch(
+        self, poses: ArrayLike, seeds: ArrayLike | None = None, threads: int = 1
+    ) -> Array:
+        """(n, dof), with a row of NaN where there is no answer.
 
-    def solve_all_batch(self, poses: ArrayLike, seeds: ArrayLike | None = None) -> Array:
+        Give one seed, or one a pose. `threads=0` uses every core.
+        """
+        return self._batch(poses, seeds, 1, threads)[:, 0]
+
+    def solve_all_batch(
+        self, poses: ArrayLike, seeds: ArrayLike | None = None, threads: int = 1
+    ) -> Array:
         """(n, branches, dof): each pose's answers as from `solve_all`, then rows of NaN."""
-        return self._batch(poses, seeds, self._method.branches)
+        return self._batch(poses, seeds, self._method.branches, threads)
 
     def solve_path(self, poses: ArrayLike, seed: ArrayLike | None = None) -> Array:
         """(n, dof) without jumps, from the start nearest the seed that can follow every pose.
@@ -133,8 +136,11 @@ class IKSolver:
         """
         path = rigid_poses(poses)
         if not len(path):
-            return np.empty((0, self.robot.dof))
-        return self._whole(path, self._paths.best(path, self._seed(seed), self.solve_all))
+            return empty((0, self.robot.dof))
+        q = self._paths.best(path, self._seed(seed), self.solve_all)
+        if not len(q):
+            raise self.refusal(path[0], 0)
+        return self._whole(path, q)
 
     def follow(self, poses: ArrayLike, start: ArrayLike) -> Array:
         """(n, dof): where straight lines from `start`, through the poses, take the joints."""
@@ -142,37 +148,63 @@ class IKSolver:
         self.robot.limits.require_inside(q[None], "The start")
         return self._whole(path, self._paths.follow(np.vstack([self.robot.fk([q]), path]), q)[1:])
 
+    def label(self, q: ArrayLike) -> Label:
+        """The branch that (6,) joint values are on."""
+        return self._sides.label(finite(q, "q", (self.robot.dof,)))
+
+    def confdata(self, q: ArrayLike) -> tuple[int, int, int, int]:
+        """ABB's cf1, cf4, cf6 and cfx, for an arm whose joint angles are its controller's."""
+        return self._sides.confdata(finite(q, "q", (self.robot.dof,)))
+
+    @cached_property
+    def _sides(self) -> Sides:
+        return Sides(self.robot)
+
     def refusal(self, pose: ArrayLike, index: int | None = None) -> NoSolution:
         """The error that says why a pose has no answer."""
         target = rigid_pose(pose)
-        distance = np.linalg.norm(target[:3, 3] - self.robot.chain[0, ORIGIN : ORIGIN + 3])
+        distance = np.linalg.norm(target[:3, 3] - self.robot.arm.origins[0, :3, 3])
+        hint = " Positions are in metres." if distance > 20 * self.robot.reach[0] else ""
         if distance > self.robot.reach[0] + self.tolerance:
             reason = Reason.OUT_OF_REACH
-        elif len(self._unlimited._answers(target, None, 1)):
+        elif self._plain.reaches(target):
+            reason = Reason.NOT_FOUND
+            if len(self.branch):
+                return NoSolution(
+                    f"{_name(target, index)} has answers, but none on the branch {self.branch}.",
+                    Reason.OUTSIDE_LIMITS,
+                    index,
+                )
+        elif self._unlimited.reaches(target):
             reason = Reason.OUTSIDE_LIMITS
         else:
-            reason = Reason.OUT_OF_REACH if self._unlimited._method.complete else Reason.NOT_FOUND
-        if reason is Reason.OUTSIDE_LIMITS and self.method == "numeric" and self.layout:
-            analytic = IKSolver(self.robot, tolerance=self.tolerance)
-            reason = Reason.NOT_FOUND if len(analytic.solve_all(target)) else reason
-        name = "The pose" if index is None else f"Pose {index}"
-        place = ", ".join(f"{value:.4g}" for value in target[:3, 3].round(9) + 0.0)
-        hint = " Positions are in metres." if distance > 20 * self.robot.reach[0] else ""
-        return NoSolution(f"{name} at ({place}) m {reason.value}.{hint}", reason, index)
+            reason = Reason.OUT_OF_REACH if self._plain._method.complete else Reason.NOT_FOUND
+        if reason is Reason.NOT_FOUND and self.robot.dof < 6 and self.free == "none":
+            hint = f" With {self.robot.dof} joints most poses have none: free the spin or the orientation."
+        return NoSolution(f"{_name(target, index)} {reason.value}.{hint}", reason, index)
+
+    def reaches(self, pose: ArrayLike) -> bool:
+        return len(self._answers(pose, None, 1)) > 0
+
+    @cached_property
+    def _plain(self) -> "IKSolver":
+        """The best method for the same goal, on any branch."""
+        return IKSolver(self.robot, tolerance=self.tolerance, **self._goal_options)
 
     @cached_property
     def _unlimited(self) -> "IKSolver":
-        """The same arm with no limits on its revolute joints."""
+        """The same with no limits on the revolute joints."""
         limits, turning = self.robot.limits, self._bounds[PERIODIC] > 0
         lower, upper = np.where(turning, [[-np.inf], [np.inf]], [limits.lower, limits.upper])
-        return IKSolver(self.robot.with_limits(lower=lower, upper=upper), tolerance=self.tolerance)
+        robot = self.robot.with_limits(lower=lower, upper=upper)
+        return IKSolver(robot, tolerance=self.tolerance, **self._goal_options)
 
     def _whole(self, path: Array, q: Array) -> Array:
         """`q`, if it has a row for every pose."""
         index = len(q)
         if index == len(path):
             return q
-        if not len(self._answers(path[index], None, 1)):
+        if not self._plain.reaches(path[index]):
             raise self.refusal(path[index], index)
         raise NoSolution(
             f"Pose {index} cannot be reached without a jump: on the line to it, the arm leaves "
@@ -195,28 +227,42 @@ class IKSolver:
         start = self._home if seed is None else floats(seed, "The seed")
         if target.shape != (4, 4) or start.shape != self._home.shape:
             self._refuse_request(target, start)
-        out = np.empty((most, len(start)))
+        out = empty((most, len(start)))
         if self._form is not None and (count := solve_one(self._form, target, start, out)) >= 0:
             return out[:count]
-        counts = np.empty(1, np.int64)
+        counts = empty(1, np.int64)
         self._method.solve(target[None], start[None], out[None], counts)
-        if counts[0] == BAD_REQUEST:
+        if (count := counts.item()) == BAD_REQUEST:
             self._refuse_request(target, start)
-        return out[: counts[0]]
+        return out[:count]
 
-    def _batch(self, poses: ArrayLike, seeds: ArrayLike | None, most: int) -> Array:
-        targets, dof = floats(poses, "The list of poses"), self.robot.dof
+    def _batch(self, poses: ArrayLike, seeds: ArrayLike | None, most: int, threads: int) -> Array:
+        targets, dof = floats(poses, "The list of poses"), len(self._home)
         if targets.shape[1:] != (4, 4):
             targets = rigid_poses(targets)
         starts = self._home if seeds is None else floats(seeds, "The seed")
         if starts.shape not in ((dof,), (len(targets), dof)):
             raise Error(f"Give one seed of {dof} values, or one a pose, not shape {starts.shape}.")
-        starts = np.atleast_2d(starts)
-        out, counts = np.empty((len(targets), most, dof)), np.empty(len(targets), np.int64)
-        self._method.solve(targets, starts, out, counts)
-        if counts.min(initial=0) == BAD_REQUEST:
-            index = int(counts.argmin())
-            self._refuse_request(targets[index], starts[index % len(starts)], f"Pose {index}")
+        starts, out = starts.reshape(-1, dof), empty((len(targets), most, dof))
+        workers = whole(threads, "threads", 0, 1024) or os.cpu_count() or 1
+        size = _BLOCK if workers == 1 else min(_BLOCK, len(targets) // (4 * workers) + 1)
+
+        def solve_block(first: int) -> None:
+            rows, counts = (
+                slice(first, first + size),
+                empty(len(out[first : first + size]), np.int64),
+            )
+            own_seeds = starts[rows] if len(starts) > 1 else starts
+            self._method.solve(targets[rows], own_seeds, out[rows], counts)
+            if counts[worst := counts.argmin()] == BAD_REQUEST:
+                index = first + int(worst)
+                self._refuse_request(targets[index], starts[index % len(starts)], f"Pose {index}")
+
+        if workers == 1:
+            list(map(solve_block, range(0, len(targets), size)))
+        else:
+            with ThreadPoolExecutor(workers) as pool:
+                list(pool.map(solve_block, range(0, len(targets), size)))
         return out
 
     def _refuse_request(self, pose: Array, seed: Array, name: str = "The pose") -> NoReturn:
@@ -224,3 +270,8 @@ class IKSolver:
         rigid_pose(pose, name)
         self._seed(seed)
         raise Error(f"{name} is not a rigid 4x4 pose.")
+
+
+def _name(pose: Array, index: int | None) -> str:
+    place = ", ".join(f"{value:.4g}" for value in pose[:3, 3].round(9) + 0.0)
+    return f"{'The pose' if index is None else f'Pose {index}'} at ({place}) m"

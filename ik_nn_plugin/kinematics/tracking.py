@@ -6,7 +6,16 @@ from ..model.scalars import clamp
 from ..model.trig import cos_sin
 from ..model.vectors import Frame, Vector, add, cross, frame_of_pose, norm, scale, subtract
 from .bounds import copy, largest_step
-from .newton import EXACT, MISSED, Search, converge, new_search, pose_distance, turn_between
+from .newton import (
+    EXACT,
+    MISSED,
+    Search,
+    converge,
+    is_redundant,
+    new_search,
+    pose_distance,
+    turn_between,
+)
 
 _MAX_STEP = 0.35  # radians that a joint may move in one Newton solve
 _LEAST_SHARE = 1e-7  # of the way between two poses
@@ -14,13 +23,14 @@ _MAX_SOLVES = 2000  # between two poses
 
 
 @kernel
-def track(chain: Array, bounds: Array, tolerance: float, box: int, poses: Array, q: Array) -> int:
+def track(chain: Array, bounds: Array, goal: Array, box: int, poses: Array, q: Array) -> int:
     """Fill `q` on from its first row, which solves the first pose; return how many are solved."""
-    search, exact_run = new_search(chain, bounds, tolerance), 0
+    search, exact_run = new_search(chain, bounds, goal), 0
     for i in range(1, len(poses)):
         start, end = frame_of_pose(poses[i - 1]), frame_of_pose(poses[i])
         outcome = MISSED
-        if exact_run >= 2:  # carry on as before: where branches cross, that is the smooth way
+        # Carry on as before: where branches cross, that is the smooth way.
+        if exact_run >= 2 and not is_redundant(search):
             earlier = pose_distance(frame_of_pose(poses[i - 2]), start)
             ratio = min(pose_distance(start, end) / (earlier + 1e-12), 1.0)
             for j in range(q.shape[1]):

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import Error, UnknownName
-from ..inputs import finite
+from ..inputs import finite, whole
 from ..model.layout import find_layout
 from ..model.robot import Robot
 from ..networks.encoding import EXPERTS, encode, expert_of, targets
@@ -33,10 +32,8 @@ def train(
     """
     if kind not in KINDS:
         raise UnknownName("kind of network", kind, KINDS)
-    if not isinstance(samples, Integral) or not MIN_SAMPLES <= samples <= MAX_SAMPLES:
-        raise Error(f"samples must be from {MIN_SAMPLES} to {MAX_SAMPLES:,}, not {samples}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise Error(f"The seed must be a whole number from 0, not {seed}.")
+    samples = whole(samples, "samples", MIN_SAMPLES, MAX_SAMPLES)
+    seed = whole(seed, "The seed", 0, 2**32)
     layout = find_layout(robot)
     if layout is None or not layout.spherical:
         raise Error(f"Networks need six axes and a spherical wrist, which {robot.name} lacks.")

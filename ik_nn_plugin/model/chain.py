@@ -25,6 +25,7 @@ from .vectors import (
     put_frame,
     put_pose,
     scale,
+    spun,
     subtract,
     vector_at,
 )
@@ -59,7 +60,7 @@ def place_frames(chain: Array, q: Array, frames: Array) -> Frame:
             frame = (x, y, z, add(origin, scale(position, z)))
         else:
             c, s = cos_sin(position)
-            frame = (add(scale(c, x), scale(s, y)), subtract(scale(c, y), scale(s, x)), z, origin)
+            frame = spun((x, y, z, origin), c, s)
         put_frame(frames, i, frame)
     frame = compose(frame, frame_at(chain, last))
     put_frame(frames, last, frame)

@@ -11,6 +11,7 @@ z + ix, which a turn about y multiplies by e^iθ.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,11 +78,10 @@ class Layout:
         return self.wrist_fk(angles * (0, 1, 1, 1, 1, 1))[:, 0, 3]
 
 
+@lru_cache(maxsize=16)
 def find_layout(robot: Robot) -> Layout | None:
     """The layout that the arm has, exactly or nearly."""
-    if len(robot.arm.joints) != 6 or robot.dof != 6:
-        return None
-    if any(joint.kind == "prismatic" for joint in robot.arm.joints):
+    if not robot.six_revolute:
         return None
     frames = frame_poses(robot.chain, np.zeros((1, 6)), 0)[0]
     if abs(frames[0, :3, 2] @ frames[1, :3, 2]) > NEAR_FIT:
@@ -89,7 +89,7 @@ def find_layout(robot: Robot) -> Layout | None:
     q = np.random.default_rng(0).uniform(-np.pi, np.pi, (512, 6))
     layouts = []
     for spherical in (True, False):
-        layout = _fit(frames, spherical)
+        layout = fit_layout(frames, spherical, slice(3 if spherical else 4, 6))
         ideal = layout.wrist_poses(robot.fk(q)), layout.wrist_fk(layout.angles(q))
         # At the wrist, so that the tool does not decide the family; and at the TCP.
         at_wrist = np.max(gaps(*ideal))
@@ -99,8 +99,8 @@ def find_layout(robot: Robot) -> Layout | None:
     return min(layouts, key=lambda layout: layout.misfit, default=None)
 
 
-def _fit(frames: Array, spherical: bool) -> Layout:
-    """Read a layout's numbers off the joint frames and the TCP at q = 0."""
+def fit_layout(frames: Array, spherical: bool, meeting: slice) -> Layout:
+    """Read a layout off the frames at q = 0, with its wrist where the axes `meeting` meet."""
     z = frames[0, :3, 2]
     x = np.cross(frames[1, :3, 2], z)
     x /= np.linalg.norm(x)
@@ -108,7 +108,7 @@ def _fit(frames: Array, spherical: bool) -> Layout:
     base[:3] = np.column_stack([x, np.cross(z, x), z, frames[0, :3, 3]])
     local = np.linalg.inv(base) @ frames
     axes, points = local[:6, :3, 2], local[:6, :3, 3]
-    wrist = _meeting_point(axes[3 if spherical else 4 :], points[3 if spherical else 4 :])
+    wrist = _meeting_point(axes[meeting], points[meeting])
 
     def in_plane(v: Array) -> complex:
         return complex(v[2], v[0])

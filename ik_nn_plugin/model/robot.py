@@ -138,6 +138,12 @@ class Robot:
         return len(self.limits.joint_names)
 
     @property
+    def six_revolute(self) -> bool:
+        """Whether the arm is six turning joints, none of them a mimic."""
+        joints = self.arm.joints
+        return len(joints) == self.dof == 6 and all(joint.kind != "prismatic" for joint in joints)
+
+    @property
     def gravity(self) -> Array:
         """In m/s², in the base frame."""
         return -GRAVITY * self.mounting[2, :3]

@@ -112,3 +112,17 @@ def put_pose(pose: Array, frame: Frame) -> None:
 def packed(pose: Array) -> Array:
     """A 4x4 pose as the twelve numbers that `frame_at` reads."""
     return pose[:3].T.ravel()
+
+
+@inlined
+def inverse(frame: Frame) -> Frame:
+    x, y, z, origin = frame
+    back = scale(-1.0, unrotate(frame, origin))
+    return (x[0], y[0], z[0]), (x[1], y[1], z[1]), (x[2], y[2], z[2]), back
+
+
+@inlined
+def spun(frame: Frame, c: float, s: float) -> Frame:
+    """`frame` turned about its own z, by the angle with this cosine and sine."""
+    x, y, z, origin = frame
+    return add(scale(c, x), scale(s, y)), subtract(scale(c, y), scale(s, x)), z, origin

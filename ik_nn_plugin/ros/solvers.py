@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..files.cell import Cell
-from ..kinematics.solver import METHODS, IKSolver
+from ..kinematics.choice import METHODS
+from ..kinematics.solver import IKSolver
 from ..model.robot import Robot
 from ..networks.network import Network
 from .robot_node import RobotNode

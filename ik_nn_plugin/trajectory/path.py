@@ -1,7 +1,7 @@
 """A SciPy spline as polynomial spans, with the places where a motion along it must stop."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ _STILL = 1e-12  # a span that moves less is left out
 _KINK = 1e-9  # a relative change of tangent that needs a stop
 _SOUND, _NOT_FINITE, _GAP, _OUTSIDE = range(4)
 
-Spline = BSpline | PPoly
+Spline: TypeAlias = BSpline | PPoly
 
 
 class Path(NamedTuple):

@@ -1,0 +1,13 @@
+"""python -m benchmark [part ...]: print Markdown tables. Each ratio comes from this one run."""
+
+import os
+import sys
+from importlib import import_module
+
+PARTS = ("kinematics", "retiming")
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+for part in sys.argv[1:] or PARTS:
+    if part not in PARTS:
+        sys.exit(f"Unknown part '{part}'. Choose from: {', '.join(PARTS)}.")
+    import_module(f".{part}", __package__).run()
