@@ -11,6 +11,7 @@ from .errors import Error, NoSolution, Reason
 if TYPE_CHECKING:
     from .files.cell import Cell
     from .kinematics.solver import IKSolver
+    from .kinematics.workspace import workspace
     from .learning.training import train
     from .model.parts import Shape
     from .model.poses import pose_from
@@ -39,11 +40,13 @@ __all__ = [
     "retime",
     "smooth",
     "train",
+    "workspace",
 ]
 
 _HOMES = {
     "Cell": "files.cell",
     "IKSolver": "kinematics.solver",
+    "workspace": "kinematics.workspace",
     "train": "learning.training",
     "Shape": "model.parts",
     "pose_from": "model.poses",

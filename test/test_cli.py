@@ -50,7 +50,9 @@ def test_fk_and_ik_undo_each_other_in_a_work_object(run):
     rows = run("ik", *pose.split(","), "--seed", q, "--all", *options)[1].splitlines()
     assert rows[0].startswith("joint_1,")
     assert len(rows) > 2
-    assert_allclose(np.array(rows[1].split(","), float), np.array(q.split(","), float), atol=1e-9)
+    assert_allclose(
+        np.array(rows[1].split(",")[:6], float), np.array(q.split(","), float), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize(("verb", "source"), [("retime", WAYPOINTS), ("path", SEAM)])
@@ -126,3 +128,18 @@ def test_train_writes_a_network_that_solves(run, tmp_path):
     q = [0.3, 1.2, 0.2, 0.4, -0.9, 0.1]
     assert_allclose(solver.solve(robot.fk(q), q), q, atol=1e-8)
     assert solver.fallbacks == 0
+
+
+def test_ik_takes_a_branch_and_a_loose_goal(run):
+    pose = ("ik", 0.5, 0, 0.4, 0, 1, 0, 0, "--robot", "irb140")
+    assert run(*pose, "--branch", "front flip", "--confdata")[1].split(",")[-5::4] == [
+        "front up flip",
+        "1\n",
+    ]
+    assert run(*pose, "--free", "spin", "--spin-range", "0.2,0.3")[0] == 0
+
+
+def test_workspace(run, tmp_path):
+    code, out, _ = run("workspace", "--robot", "irb140", "--samples", 20_000, "-o", "points.csv")
+    assert (code, "radius about the base's z: 0.87" in out) == (0, True)
+    assert np.loadtxt(tmp_path / "points.csv", delimiter=",", skiprows=1).shape == (20_000, 3)

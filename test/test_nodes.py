@@ -60,6 +60,14 @@ def test_all_branches_in_another_joint_order(nodes, cell):
     assert_allclose(reply.positions[:6], q, atol=1e-9)
 
 
+def test_named_branches_and_loose_goals(nodes, cell):
+    reply = nodes.solve_ik(DOWN, mode=SolveIK.Request.ALL, branch="flip", with_labels=True)
+    assert (reply.labels[0], reply.labels[-1]) == ("front up flip", "")
+    reply = nodes.solve_ik([0.5, 0, 0.2, 0, 0, 0, 1], HOME, free="orientation")
+    assert_allclose(cell.robot.fk(reply.positions)[:3, 3], [0.5, 0, 0.2], atol=1e-9)
+    assert "Unknown branch" in nodes.solve_ik(DOWN, branch="left").outcome.message
+
+
 def test_a_batch_keeps_the_answers_that_it_has(nodes):
     reply = nodes.solve_ik([DOWN, [3, 0, 0, 0, 0, 0, 1], DOWN])
     assert reply.outcome.code == Outcome.OUT_OF_REACH

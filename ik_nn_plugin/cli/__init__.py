@@ -20,6 +20,7 @@ app.command()(info.info)
 # These take numbers as arguments, and a negative one is not an option.
 app.command(context_settings={"ignore_unknown_options": True})(kinematics.fk)
 app.command(context_settings={"ignore_unknown_options": True})(kinematics.ik)
+app.command()(kinematics.workspace)
 app.command()(motion.retime)
 app.command()(motion.path)
 app.command()(training.train)

@@ -1,25 +1,33 @@
-"""ik-nn fk and ik-nn ik."""
+"""ik-nn fk, ik and workspace."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import ik_nn_plugin as library
 
+from ..outputs import write_atomically
 from .options import (
     Base,
+    Branch,
     CellFile,
+    Force,
     Frame,
+    Free,
     LimitsFile,
     Method,
     NetworkFile,
     RobotName,
     Seed,
+    SpinRange,
     Tip,
     Tool,
     load_cell,
+    make_solver,
     numbers,
+    require_free,
 )
 
 
@@ -61,7 +69,11 @@ def ik(
     method: Method = "auto",
     network: NetworkFile = None,
     seed: Seed = None,
+    branch: Branch = "",
+    free: Free = "none",
+    spin_range: SpinRange = None,
     every: Annotated[bool, Option("--all", help="Print every branch, nearest first.")] = False,
+    confdata: Annotated[bool, Option("--confdata", help="Add ABB's confdata.")] = False,
 ) -> None:
     """Print the joint values that put the TCP on a pose.
 
@@ -73,14 +85,50 @@ def ik(
     arm = loaded.robot_with(tool)
     target = loaded.to_base(poses_from_rows([numbers(pose, "The pose", 7)], "The pose"), frame)[0]
     start = numbers([seed], "The seed", arm.dof) if seed else None
-    solver = library.IKSolver(arm, method, network and library.Network.load(network))
+    solver = make_solver(arm, method, network, branch, free, spin_range)
     answers = solver.solve_all(target, start) if every else solver.solve(target, start)[None]
     if not len(answers):
         raise solver.refusal(target)
-    _print_table(arm.joint_names, answers.tolist())
+    header, rows = arm.joint_names, answers.tolist()
+    if arm.six_revolute:
+        header.append("branch")
+        rows = [[*q, label] for q, label in zip(rows, solver.labels(answers))]
+    if confdata:
+        header += ["cf1", "cf4", "cf6", "cfx"]
+        rows = [[*row, *solver.confdata(q)] for row, q in zip(rows, answers)]
+    _print_table(header, rows)
 
 
-def _print_table(header: list[str], rows: Iterable[Iterable[float]]) -> None:
+def workspace(
+    robot: RobotName = None,
+    cell: CellFile = None,
+    limits: LimitsFile = None,
+    base: Base = None,
+    tip: Tip = None,
+    tool: Tool = "",
+    samples: Annotated[int, Option(help="How many configurations to draw.")] = 100_000,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write the points as CSV.")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Measure where the TCP can go, in the base frame.
+
+    Example: ik-nn workspace --robot irb140 -o points.csv
+    """
+    from ..files.motions import csv_text
+
+    require_free([output], force)
+    found = library.workspace(load_cell(robot, cell, limits, base, tip).robot_with(tool), samples)
+    if output is not None:
+        write_atomically(output, csv_text(["x", "y", "z"], found.points.tolist()).encode())
+    for axis, least, greatest in zip("xyz", found.lower, found.upper):
+        print(f"{axis}: {least:.3f} to {greatest:.3f} m")
+    print(f"radius about the base's z: {found.radius:.3f} m")
+    print(f"volume: {found.volume:.3g} m^3, give or take {found.volume_error:.1g}")
+
+
+def _print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
     from ..files.motions import csv_text
 
     print(csv_text(header, rows), end="")

@@ -12,17 +12,21 @@ from ..errors import NoSolution
 from ..outputs import write_atomically
 from .options import (
     Base,
+    Branch,
     CellFile,
     Force,
     Frame,
+    Free,
     LimitsFile,
     Method,
     NetworkFile,
     RobotName,
     Seed,
+    SpinRange,
     Tip,
     Tool,
     load_cell,
+    make_solver,
     numbers,
     require_free,
 )
@@ -80,6 +84,9 @@ def path(
     method: Method = "auto",
     network: NetworkFile = None,
     seed: Seed = None,
+    branch: Branch = "",
+    free: Free = "none",
+    spin_range: SpinRange = None,
     tolerance: Annotated[float, Option(help="Metres that the TCP may stray.")] = 0.0005,
     angle_tolerance: Annotated[float, Option(help="Radians that it may turn astray.")] = 0.005,
     velocity_scaling: Scaling = 1.0,
@@ -99,7 +106,7 @@ def path(
     loaded = load_cell(robot, cell, limits, base, tip)
     arm = loaded.robot_with(tool)
     targets, lines = read_poses(poses)
-    solver = library.IKSolver(arm, method, network and library.Network.load(network))
+    solver = make_solver(arm, method, network, branch, free, spin_range)
     start = numbers([seed], "The seed", arm.dof) if seed else None
     try:
         targets = loaded.to_base(targets, frame)

@@ -13,6 +13,8 @@ from ..errors import Error
 
 if TYPE_CHECKING:
     from ..files.cell import Cell
+    from ..kinematics.solver import IKSolver
+    from ..model.robot import Robot
 
 RobotName = Annotated[
     str | None, Option("--robot", help="irb140, mz04, puma560, or a URDF or xacro file.")
@@ -26,6 +28,9 @@ Frame = Annotated[str, Option(help="The frame of the poses: world or a work obje
 Method = Annotated[str, Option(help="auto, analytic, numeric, rbf or lmbp.")]
 NetworkFile = Annotated[Path | None, Option("--network", help="A network from ik-nn train.")]
 Seed = Annotated[str | None, Option(help="Joint values to stay near, separated by commas.")]
+Branch = Annotated[str, Option(help="Any of front/back, up/down, noflip/flip; or cf1,cf4,cf6,cfx.")]
+Free = Annotated[str, Option(help="What a pose leaves free: none, spin or orientation.")]
+SpinRange = Annotated[str | None, Option(help="With --free spin: least,greatest in radians.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 
 
@@ -37,6 +42,19 @@ def load_cell(
     if cell is not None or robot is None:
         raise Error("Give either --robot, with --limits, --base and --tip as needed, or --cell.")
     return library.Cell(library.Robot.load(robot, base, tip, limits))
+
+
+def make_solver(
+    robot: "Robot",
+    method: str,
+    network: Path | None,
+    branch: str,
+    free: str,
+    spin_range: str | None,
+) -> "IKSolver":
+    trained = None if network is None else library.Network.load(network)
+    spins = numbers([spin_range], "--spin-range", 2) if spin_range else None
+    return library.IKSolver(robot, method, trained, free=free, spin_range=spins, branch=branch)
 
 
 def numbers(words: Sequence[str], name: str, count: int) -> list[float]:

@@ -55,7 +55,7 @@ def trajectory_csv(trajectory: Trajectory, period: float) -> bytes:
     return csv_text(header, (row.tolist() for row in table)).encode()
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Iterable[float]]) -> str:
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """At full precision. A name that a spreadsheet would run as a formula gets an apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -3,14 +3,16 @@
 import math
 
 from ..inputs import Array
-from ..jit import inlined, subroutine
+from ..jit import inlined, stack_floats, subroutine
 from ..model.chain import place_frames
 from ..model.poses import nearest_rigid
 from ..model.scalars import clamp
 from ..model.vectors import Frame
 from .bounds import (
+    LIMIT_BAND,
     LIMITS,
     PERIODIC,
+    UNLIMITED,
     WIDEST_BAND,
     choose_turns,
     copy,
@@ -18,11 +20,13 @@ from .bounds import (
     nearest_turn,
     travel,
 )
-from .newton import MISSED, Search, converge, pose_distance
+from .newton import CAPACITY, EXACT, MISSED, Search, converge, pose_distance, weakest_direction
 
 BAD_REQUEST = -2  # in place of a count of answers
 MAX_SEED = 1e4  # radians or metres; far beyond it, doubles cannot hold an answer to 1e-9
 CLOSE = 0.2  # radians from the seed within which an answer is taken to be the nearest
+_NEAR_FOLD = 100.0  # radians of joint motion for a metre of the TCP's
+_EXACT = 1e-9
 _SAME = 2e-5  # radians between two answers that are one
 
 
@@ -80,11 +84,54 @@ def keep_beside_seed(search: Search, target: Frame, seed: Array, count: int) -> 
 
 
 @subroutine
+def keep_fold_partners(search: Search, target: Frame, seed: Array, count: int) -> int:
+    """Beside a singularity answers come in pairs, of which an inexact formula can miss one."""
+    q, known = search.trial, search.known
+    found = count
+    for k in range(found):
+        copy(search.answers[k], known[k])
+    for k in range(found):
+        for away in (0.1, -0.1, 0.5, -0.5):
+            length = weakest_direction(search, known[k])
+            if length < _NEAR_FOLD:
+                break
+            for j in range(len(q)):
+                q[j] = known[k, j] + away / length * search.step[j]
+            if finish(search, target, q, seed, UNLIMITED, False, LIMIT_BAND) == EXACT:
+                count = keep(search, q, seed, count)
+    return count
+
+
+@subroutine
+def drop_near_misses(search: Search, target: Frame, count: int) -> int:
+    """Beside exact answers, drop the inexact ones that rounding cannot account for.
+
+    Starts placed around a near-double root leave them behind.
+    """
+    answers, bounds, misses = search.answers, search.bounds, stack_floats(CAPACITY)
+    least = math.inf
+    for k in range(count):
+        misses[k] = pose_distance(place_frames(search.chain, answers[k], search.frames), target)
+        least = min(least, misses[k])
+        copy(answers[k], search.known[k])
+    kept = 0
+    for k in range(count):
+        needless = least < _EXACT and misses[k] > search.tolerance / 4 + _EXACT
+        for other in range(count if misses[k] > _EXACT else 0):
+            better = misses[other] < misses[k]
+            needless |= better and _same(bounds, search.known[k], search.known[other], CLOSE / 4)
+        if not needless:
+            copy(search.known[k], answers[kept])
+            kept += 1
+    return kept
+
+
+@subroutine
 def keep(search: Search, q: Array, seed: Array, count: int) -> int:
     """Rank `q` among the first `count` answers unless it is one of them; return the new count."""
     answers = search.answers
     for k in range(count):
-        if _same_branch(search.bounds, q, answers[k]):
+        if _same(search.bounds, q, answers[k], _SAME):
             return count
     distance, place = travel(search.bounds, q, seed), count
     while place > 0 and travel(search.bounds, answers[place - 1], seed) > distance:
@@ -97,9 +144,9 @@ def keep(search: Search, q: Array, seed: Array, count: int) -> int:
 
 
 @inlined
-def _same_branch(bounds: Array, a: Array, b: Array) -> bool:
+def _same(bounds: Array, a: Array, b: Array, within: float) -> bool:
     for j in range(len(a)):
-        if abs((nearest_turn(a[j], b[j]) if bounds[PERIODIC, j] else a[j]) - b[j]) > _SAME:
+        if abs((nearest_turn(a[j], b[j]) if bounds[PERIODIC, j] else a[j]) - b[j]) > within:
             return False
     return True
 

@@ -10,7 +10,16 @@ from ..inputs import Array, Indices
 from ..jit import inlined, kernel, subroutine
 from ..model.trig import cos_sin
 from ..model.vectors import Frame
-from .answers import BAD_REQUEST, deliver, finish, keep, keep_beside_seed, read_request, seed_row
+from .answers import (
+    BAD_REQUEST,
+    deliver,
+    finish,
+    keep,
+    keep_beside_seed,
+    keep_fold_partners,
+    read_request,
+    seed_row,
+)
 from .bounds import LIMIT_BAND, TURN, UNLIMITED, choose_turns
 from .closed_fast import DOUBTFUL
 from .formulas import (
@@ -34,9 +43,10 @@ from .formulas import (
 )
 from .newton import MISSED, SLACK, Search, new_search
 
+_FRAGILE = 0.06  # a gap below which an inexact arm may have answers in close pairs
 _SCAN_STEPS = 8  # starts around the circle that a free joint can take
 # On an inexact arm: how many misfits from a singularity its answers leave the closed form's.
-_SHOULDER_ZONE, _WRIST_ZONE = 3.0, 10.0
+_SHOULDER_ZONE, _WRIST_ZONE = 1.8, 2.0
 
 
 @kernel
@@ -66,10 +76,16 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
     exact = misfit <= tolerance  # as far as a singularity can tell
     # Within these zones of an exact arm, any value of the free joint is within the tolerance.
     shoulder_zone = max(0.9 * tolerance, _SHOULDER_ZONE * misfit, 1e-12)
-    wrist_zone = max(0.9 * tolerance / (1 + form[FIT, TOOL_LENGTH]), _WRIST_ZONE * misfit, 1e-12)
-    free = Freedom(0.0 if exact else misfit / 4, shoulder_zone, 0j, wrist_zone, 0j)
     wrist, q, count = wrist_of(form, target), search.trial, 0
-    on_axis = math.hypot(wrist.centre[0], wrist.centre[1]) < shoulder_zone
+    radius = math.hypot(wrist.centre[0], wrist.centre[1])
+    # Near axis 1 a misfit turns the whole arm, and so tilts the wrist further.
+    tilt = misfit * (_WRIST_ZONE + 0.6 / max(radius - abs(lengths_of(form).sideways), 0.015))
+    wrist_zone = max(
+        0.9 * tolerance / (1 + form[FIT, TOOL_LENGTH]), 5 * misfit if exact else tilt, 1e-12
+    )
+    free = Freedom(0.0 if exact else misfit / 4, shoulder_zone, 0j, wrist_zone, 0j)
+    on_axis = radius < shoulder_zone
+    fragile = False
 
     for slot in range(BRANCHES):
         branch = _branch(form, wrist, slot, Freedom(free.spread, 0.0, 0j, 0.0, 0j), q)
@@ -79,6 +95,7 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
         if not (exact and (on_axis or straight_wrist)):
             # Newton steps may move a branch of an inexact arm far, back inside the limits.
             gap = min(branch.shoulder_gap, math.sqrt(abs(branch.elbow_gap)), branch.wrist_gap)
+            fragile |= gap < _FRAGILE
             band = sway(branch, tolerance + 1e-8)
             hopeful = choose_turns(search.bounds, q, seed, 0.0) <= band + 5 * misfit / max(
                 gap, 1e-9
@@ -97,6 +114,8 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
                     count = keep(search, q, seed, count)
                     if exact or outcome == SLACK:
                         break
+    if fragile and not exact:
+        count = keep_fold_partners(search, target, seed, count)
     return keep_beside_seed(search, target, seed, count)
 
 

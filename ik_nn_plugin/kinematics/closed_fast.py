@@ -40,7 +40,7 @@ DOUBTFUL = -1  # in place of a count of answers
 
 # A lane is one side of the shoulder and the elbow of one pose; it solves both sides of the wrist.
 _LANES, _LANES_A_POSE = 32, 4
-_WIDEST_VECTOR = 8
+_WIDEST_VECTOR = 8  # one pose fills this many lanes, or the loop would not use vectors
 # The scratch array has a row of _LANES values for each of these. The last two are for each side.
 _X, _Z, _CENTRE, _SEED, _DOUBT, _TRAVEL, _JOINTS, _ROWS = 0, 3, 6, 9, 15, 16, 18, 30
 _SCRATCH = _ROWS * _LANES

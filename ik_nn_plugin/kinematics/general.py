@@ -10,7 +10,17 @@ from ..model.chain import place_frames
 from ..model.poses import pose_from
 from ..model.robot import Robot
 from ..model.vectors import Frame, compose, frame_at, frame_of_pose, packed
-from .answers import BAD_REQUEST, deliver, finish, keep, keep_beside_seed, read_request, seed_row
+from .answers import (
+    BAD_REQUEST,
+    deliver,
+    drop_near_misses,
+    finish,
+    keep,
+    keep_beside_seed,
+    keep_fold_partners,
+    read_request,
+    seed_row,
+)
 from .bounds import LIMIT_BAND, UNLIMITED, WIDEST_BAND, choose_turns, copy, nearest_turn
 from .elimination import ORDERS, Workspace, new_workspace, propose
 from .newton import Search, new_search, pose_distance
@@ -97,5 +107,6 @@ def solve_by_elimination(
             if hopeful and miss < 0.1 and finish(search, target, q, seed, UNLIMITED, False, band):
                 count = keep(search, q, seed, count)
         if sound and (attempt < 2 or count):
-            return keep_beside_seed(search, target, seed, count)
+            count = keep_fold_partners(search, target, seed, count)
+            return keep_beside_seed(search, target, seed, drop_near_misses(search, target, count))
     return restart(search, target, seed, len(search.answers), budget, count)

@@ -10,7 +10,7 @@ from ..inputs import Array, finite, number
 from ..jit import inlined
 from ..model.scalars import clamp
 from ..model.trig import atan2, cos_sin
-from ..model.vectors import Frame, Vector, dot, spun
+from ..model.vectors import ZERO, Frame, Vector, dot, put_vector, scale, spun, subtract, vector_at
 from .bounds import nearest_turn
 
 FREEDOMS = ("none", "spin", "orientation")
@@ -56,7 +56,7 @@ def loosened(
 @inlined
 def release(free: int, axis: Vector, jacobian: Array) -> None:
     """Take the free directions out of the Jacobian's angular rows."""
-    for j in range(jacobian.shape[1]):
-        along = dot(axis, (jacobian[3, j], jacobian[4, j], jacobian[5, j]))
-        for k in range(3):
-            jacobian[3 + k, j] = jacobian[3 + k, j] - along * axis[k] if free == SPIN else 0.0
+    for j in range(len(jacobian)):
+        turn = vector_at(jacobian, j, 3)
+        kept = subtract(turn, scale(dot(axis, turn), axis))
+        put_vector(jacobian, j, 3, kept if free == SPIN else ZERO)

@@ -65,9 +65,12 @@ class Sides:
         bend = self._straight * _dot(np.cross(axes[:, 3], axes[:, -1]), axes[:, 4])
         return np.column_stack([shoulder, elbow, bend])
 
-    def label(self, q: Array) -> Label:
-        back, behind, flip = (self.measure(q[None])[0] < -_BOUNDARY).tolist()
-        return Label(WORDS[0][back], WORDS[1][back != behind], WORDS[2][flip])
+    def labels(self, q: Array) -> list[Label]:
+        sides = (self.measure(q) < -_BOUNDARY).tolist()
+        return [
+            Label(WORDS[0][back], WORDS[1][back != behind], WORDS[2][flip])
+            for back, behind, flip in sides
+        ]
 
     def confdata(self, q: Array) -> tuple[int, int, int, int]:
         self._require_spherical()

@@ -8,18 +8,32 @@ import numpy as np
 from ..inputs import Array
 from ..jit import inlined, kernel, subroutine
 from ..model.chain import fill_jacobian, place_frames
-from ..model.scalars import clamp
+from ..model.scalars import clamp, greater
 from ..model.trig import atan2
-from ..model.vectors import Frame, Vector, add, cross, dot, norm, scale, subtract
+from ..model.vectors import (
+    ZERO,
+    Frame,
+    Vector,
+    add,
+    cross,
+    dot,
+    norm,
+    rotate,
+    scale,
+    subtract,
+    unrotate,
+    vector_at,
+)
 from .bounds import copy, largest_step
 from .goals import CONDITIONS, loosened, release
 
 MAX_ANSWERS = 16
+CAPACITY = 64  # of a search, so that near misses cannot crowd out an answer
 
 # What `converge` reached: nothing, the pose exactly, or the pose within the tolerance.
 MISSED, EXACT, SLACK = 0, 1, 2
 
-_AIM, _PROMISE = 1e-12, 5e-10  # errors in metres and radians
+_AIM, _PROMISE = 1e-10, 5e-10  # errors in metres and radians
 _DAMPING = 0.1  # times the squared error
 # The least damping. The gentle one leaves the free joints of a singularity where they are.
 _GENTLE, _SHARP = 1e-9, 1e-14
@@ -37,31 +51,43 @@ class Search(NamedTuple):
     free: int
     spins: tuple[float, float]
     frames: Array
-    jacobian: Array
-    normal: Array  # the damped JJᵀ, then the error as a seventh row
+    jacobian: Array  # transposed
     step: Array
     best: Array
     gentle: Array
     unclamped: Array
     trial: Array
+    known: Array
     answers: Array  # nearest the seed first
 
 
 @kernel
 def new_search(chain: Array, bounds: Array, goal: Array) -> Search:
-    rows = np.empty((11 + MAX_ANSWERS, bounds.shape[1]))
-    frames, normal = np.empty((len(chain), 12)), np.empty((7, 6))
-    scratch = (rows[:6], normal, rows[6], rows[7], rows[8], rows[9], rows[10], rows[11:])
+    dof = bounds.shape[1]
+    rows, frames = np.empty((5 + 2 * CAPACITY, dof)), np.empty((len(chain), 12))
+    scratch = (
+        np.empty((dof, 6)),
+        rows[0],
+        rows[1],
+        rows[2],
+        rows[3],
+        rows[4],
+        rows[5:-CAPACITY],
+        rows[-CAPACITY:],
+    )
     return Search(chain, bounds, goal[0], int(goal[1]), (goal[2], goal[3]), frames, *scratch)
 
 
-@subroutine
+@inlined
 def converge(search: Search, target: Frame, q: Array, box: int, hold: bool) -> int:
     """Move `q` to the target, inside a box of `bounds`.
 
     The result is SLACK on the edge of the workspace and on a limit; and with `hold`, where a
     singularity's free joints would have to drift from their start to remove the last error.
     """
+    if not hold:
+        error = _descend(search, target, q, box, _SHARP, _AIM)
+        return EXACT if error <= _PROMISE else SLACK if error <= search.tolerance else MISSED
     error = _descend(search, target, q, box, _GENTLE, max(search.tolerance / 3, _AIM))
     if error <= _AIM:
         return EXACT
@@ -70,7 +96,7 @@ def converge(search: Search, target: Frame, q: Array, box: int, hold: bool) -> i
     copy(q, search.gentle)
     sharp_error = _descend(search, target, q, box, _SHARP, _AIM)
     drifted = largest_step(q, search.gentle) > _DRIFT
-    if sharp_error <= _PROMISE and not (hold and drifted and error <= search.tolerance):
+    if sharp_error <= _PROMISE and not (drifted and error <= search.tolerance):
         return EXACT
     if error <= search.tolerance and (drifted or not sharp_error < error):
         copy(search.gentle, q)
@@ -102,12 +128,27 @@ def _descend(
             release(search.free, frame[2], search.jacobian)
         blocked = True
         while blocked:
-            _solve_damped(search, shift + turn, _DAMPING * error**2 + least_damping)
+            _solve_damped(search, shift, turn, _DAMPING * error**2 + least_damping)
             blocked = _lock_blocked_joints(search, q, box)
         for j in range(len(q)):
             q[j] = clamp(q[j] + search.step[j], search.bounds[box, j], search.bounds[box + 1, j])
     copy(search.best, q)
     return best
+
+
+@inlined
+def weakest_direction(search: Search, q: Array) -> float:
+    """Leave in `search.step` a motion near the one that moves the TCP least; return its length.
+
+    That length is about the reciprocal of the Jacobian's least singular value.
+    """
+    place_frames(search.chain, q, search.frames)
+    fill_jacobian(search.chain, search.frames, search.jacobian)
+    _solve_damped(search, (0.6, -0.5, 0.8), (0.3, 0.7, -0.4), _SHARP)
+    square = 0.0
+    for value in search.step:
+        square += value * value
+    return math.sqrt(square)
 
 
 @inlined
@@ -142,31 +183,62 @@ def turn_between(frame: Frame, target: Frame) -> Vector:
 
 
 @inlined
-def _solve_damped(search: Search, error: tuple[float, ...], damping: float) -> None:
-    """step = Jᵀ (JJᵀ + damping)⁻¹ error, by elimination on the lower triangle."""
-    jacobian, normal = search.jacobian, search.normal
-    for row in range(6):
-        for column in range(row + 1):
-            total = damping if row == column else 0.0
-            for j in range(jacobian.shape[1]):
-                total += jacobian[row, j] * jacobian[column, j]
-            normal[row, column] = total
-        normal[6, row] = error[row]
-    for pivot in range(6):
-        inverse = 1 / max(normal[pivot, pivot], damping)
-        for row in range(6, pivot, -1):
-            factor = normal[row, pivot] * inverse
-            for column in range(pivot + 1, min(row, 5) + 1):
-                normal[row, column] -= factor * normal[column, pivot]
-            normal[row, pivot] = factor
-    for row in range(5, 0, -1):
-        for column in range(row):
-            normal[6, column] -= normal[row, column] * normal[6, row]
-    for j in range(jacobian.shape[1]):
-        total = 0.0
-        for row in range(6):
-            total += jacobian[row, j] * normal[6, row]
-        search.step[j] = total
+def _solve_damped(search: Search, shift: Vector, turn: Vector, damping: float) -> None:
+    """step = Jᵀ (JJᵀ + damping)⁻¹ error, with the 6x6 matrix as 3x3 blocks kept in registers."""
+    jacobian = search.jacobian
+    linear = angular = ((damping, 0.0, 0.0), (0.0, damping, 0.0), (0.0, 0.0, damping), ZERO)
+    mixed = (ZERO, ZERO, ZERO, ZERO)
+    for j in range(len(jacobian)):
+        v, w = vector_at(jacobian, j, 0), vector_at(jacobian, j, 3)
+        linear, mixed, angular = _outer(linear, v, v), _outer(mixed, w, v), _outer(angular, w, w)
+
+    # Eliminate the angular block, solve the linear one, and substitute back.
+    by_angular = _factor(angular, damping)
+    coupling = (
+        _divide(by_angular, mixed[0]),
+        _divide(by_angular, mixed[1]),
+        _divide(by_angular, mixed[2]),
+        ZERO,
+    )
+    reduced = (
+        subtract(linear[0], unrotate(mixed, coupling[0])),
+        subtract(linear[1], unrotate(mixed, coupling[1])),
+        subtract(linear[2], unrotate(mixed, coupling[2])),
+        ZERO,
+    )
+    force = _divide(_factor(reduced, damping), subtract(shift, unrotate(coupling, turn)))
+    moment = subtract(_divide(by_angular, turn), rotate(coupling, force))
+    for j in range(len(jacobian)):
+        search.step[j] = dot(vector_at(jacobian, j, 0), force) + dot(
+            vector_at(jacobian, j, 3), moment
+        )
+
+
+@inlined
+def _outer(block: Frame, a: Vector, b: Vector) -> Frame:
+    """block + a bᵀ, for a block stored by columns."""
+    x, y, z, _ = block
+    return add(x, scale(b[0], a)), add(y, scale(b[1], a)), add(z, scale(b[2], a)), ZERO
+
+
+@inlined
+def _factor(block: Frame, least: float) -> tuple[Vector, Vector]:
+    """LDLᵀ of a symmetric block: L's three entries, and the reciprocals of D."""
+    (xx, xy, xz), (_, yy, yz), (_, _, zz), _ = block
+    first = 1 / greater(xx, least)
+    yz -= xy * xz * first
+    second = 1 / greater(yy - xy * xy * first, least)
+    third = 1 / greater(zz - xz * xz * first - yz * yz * second, least)
+    return (xy * first, xz * first, yz * second), (first, second, third)
+
+
+@inlined
+def _divide(factors: tuple[Vector, Vector], v: Vector) -> Vector:
+    (xy, xz, yz), reciprocals = factors
+    y = v[1] - xy * v[0]
+    z = (v[2] - xz * v[0] - yz * y) * reciprocals[2]
+    y = y * reciprocals[1] - yz * z
+    return v[0] * reciprocals[0] - xy * y - xz * z, y, z
 
 
 @inlined
@@ -178,7 +250,6 @@ def _lock_blocked_joints(search: Search, q: Array, box: int) -> bool:
         if (step < 0 and q[j] <= search.bounds[box, j]) or (
             step > 0 and q[j] >= search.bounds[box + 1, j]
         ):
-            for row in range(6):
-                search.jacobian[row, j] = 0.0
+            search.jacobian[j].fill(0.0)
             blocked = True
     return blocked

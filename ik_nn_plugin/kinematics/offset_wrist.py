@@ -33,15 +33,25 @@ from ..model.vectors import (
     transform,
     vector_at,
 )
-from .answers import BAD_REQUEST, deliver, finish, keep, keep_beside_seed, read_request, seed_row
+from .answers import (
+    BAD_REQUEST,
+    deliver,
+    drop_near_misses,
+    finish,
+    keep,
+    keep_beside_seed,
+    keep_fold_partners,
+    read_request,
+    seed_row,
+)
 from .bounds import LIMIT_BAND, TURN, UNLIMITED, WIDEST_BAND, choose_turns
 from .formulas import (
     BASE,
     FIT,
     MISFIT,
-    NO_FREEDOM,
     SIGNS,
     ZEROS,
+    Freedom,
     angle_of,
     lengths_of,
     sides_of,
@@ -55,7 +65,8 @@ from .numeric import restart
 
 _NEAR_FIT = 0.01  # metres or radians
 _AXIS_4, _POINT, _AXIS_5, _TWIST = range(4)  # rows of `parts`
-_STRETCHES, _DEPTH, _MAX_PROBES = 24, 26, 4000
+_SKIP, _HALVE, _TRY = range(3)
+_STRETCHES, _DEPTH, _MAX_PROBES = 24, 20, 4000
 # Once the arm turns less than _SMOOTH radians in a stretch, the residual departs from a straight
 # line by at most _CURVATURE times the square of that.
 _SMOOTH, _CURVATURE = 0.04, 10.0
@@ -125,10 +136,12 @@ def solve_offset_wrist(
         for slot in range(0, 8 if valid else 0, 2):
             count, stuck = _sweep(form, parts, search, target, seed, slot, pending, count)
             singular |= stuck
-        if singular:
+        if form[FIT, MISFIT] > search.tolerance:
+            count = keep_fold_partners(search, target, seed, count)
+        if singular or (valid and count == 0 and form[FIT, MISFIT] > search.tolerance):
             count = restart(search, target, seed, len(search.answers), budget, count)
         if valid:
-            count = keep_beside_seed(search, target, seed, count)
+            count = keep_beside_seed(search, target, seed, drop_near_misses(search, target, count))
         counts[i] = deliver(search, count, out[i]) if valid else BAD_REQUEST
 
 
@@ -147,55 +160,59 @@ def _sweep(
     link_6 = compose(target, inverse(frame_at(search.chain, 6)))
     local, sides = compose(frame_at(form, BASE), link_6), sides_of(slot)
     slack = 3 * (form[FIT, MISFIT] + search.tolerance) + 1e-7
-    finest = math.sqrt(slack / _CURVATURE)
     lever = norm(vector_at(parts, _POINT, 0)) + abs(lengths_of(form).sideways)
-    left, probes, stuck = _probe(form, parts, local, sides, 0.1), 0, False
+    left, effort = _probe(form, parts, local, sides, 0.1, 0.0), 0
     for stretch in range(1, _STRETCHES + 1):
-        right, depth = _probe(form, parts, local, sides, 0.1 + stretch * (TURN / _STRETCHES)), 0
+        right = _probe(form, parts, local, sides, 0.1 + stretch * (TURN / _STRETCHES), 0.0)
+        depth = 0
         while depth >= 0:
-            turned = right.spin - left.spin + _apart(left, right)
-            a, b = abs(left.residual), abs(right.residual)
-            crossed = (left.residual > 0) != (right.residual > 0)
-            halve = False
-            if (
-                max(left.gap, right.gap) > -lever * turned - slack
-                and a + b < 1.5 * turned + 2 * slack
-            ):
-                near_zero = (max(a, b) if crossed else min(a, b)) < _CURVATURE * turned**2 + slack
-                halve = turned > _SMOOTH or (near_zero and turned > finest)
-                if not halve and (crossed or near_zero):
-                    share = a / (a + b) if crossed else 0.5
-                    at = _probe(
-                        form, parts, local, sides, left.spin + share * (right.spin - left.spin)
-                    )
-                    if at.gap > -lever * turned - slack:
-                        count = _offer(form, parts, search, target, link_6, seed, at, count)
-                probes += 1 if halve else 10
-            if probes > _MAX_PROBES:
-                return count, True
-            stuck |= halve and depth == _DEPTH
-            if halve and depth < _DEPTH:
+            verdict, spin = _judge(left, right, lever, slack)
+            if verdict == _HALVE:
+                if depth == _DEPTH:
+                    return count, True  # the arm jumps here: its wrist crosses axis 1
                 _push(pending, depth, right)
-                right, depth = (
-                    _probe(form, parts, local, sides, (left.spin + right.spin) / 2),
-                    depth + 1,
-                )
-                stuck |= right.spin - left.spin < 1e-5 and _apart(left, right) > 0.5
-                if right.spin - left.spin < 1e-9:
-                    return count, True
+                right, depth = _probe(form, parts, local, sides, spin, 0.0), depth + 1
             else:
+                if verdict == _TRY:
+                    at = _probe(form, parts, local, sides, spin, form[FIT, MISFIT] / 4)
+                    count = _offer(form, parts, search, target, link_6, seed, at, count)
                 left, depth = right, depth - 1
                 right = _pop(pending, max(depth, 0))
-    return count, stuck
+            effort += 10 if verdict == _TRY else 1
+            if effort > _MAX_PROBES:
+                return count, True  # the residual stays at zero: the answers form a continuum
+    return count, False
+
+
+@inlined
+def _judge(left: _Probe, right: _Probe, lever: float, slack: float) -> tuple[int, float]:
+    """What to do with a stretch, and at which value of joint 6."""
+    width, middle = right.spin - left.spin, (left.spin + right.spin) / 2
+    turned = width + _apart(left, right)
+    if width > 0.01 and min(abs(left.gap), abs(right.gap)) < lever * width**2:
+        return _HALVE, middle  # at the edge of reach the elbow can swing out and back unseen
+    a, b = abs(left.residual), abs(right.residual)
+    if max(left.gap, right.gap) < -lever * turned - slack or a + b > 1.5 * turned + 2 * slack:
+        return _SKIP, middle
+    crossed = (left.residual > 0) != (right.residual > 0)
+    near_zero = (max(a, b) if crossed else min(a, b)) < _CURVATURE * turned**2 + slack
+    if turned > _SMOOTH or (near_zero and _CURVATURE * turned**2 > slack):
+        return _HALVE, middle
+    if crossed:
+        return _TRY, left.spin + width * a / (a + b)
+    return _TRY if near_zero else _SKIP, middle
 
 
 @subroutine
-def _probe(form: Array, parts: Array, link_6: Frame, sides: Vector, spin: float) -> _Probe:
+def _probe(
+    form: Array, parts: Array, link_6: Frame, sides: Vector, spin: float, spread: float
+) -> _Probe:
     cosine, sine = cos_sin(spin)
     arm, unspun = lengths_of(form), spun(link_6, cosine, -sine)
+    free = Freedom(spread, 0.0, 0j, 0.0, 0j)
     point = transform(unspun, vector_at(parts, _POINT, 0))
-    heading, end, shoulder_gap = solve_shoulder(arm, point, sides[0], NO_FREEDOM)
-    upper_arm, bend, elbow_gap = solve_elbow(arm, end, sides[1], NO_FREEDOM)
+    heading, end, shoulder_gap = solve_shoulder(arm, point, sides[0], free)
+    upper_arm, bend, elbow_gap = solve_elbow(arm, end, sides[1], free)
     axis_5 = unturn_z(heading, rotate(unspun, vector_at(parts, _AXIS_5, 0)))
     cosine = dot(unturn_y(upper_arm * bend, axis_5), vector_at(parts, _AXIS_4, 0))
     gap = min(shoulder_gap, elbow_gap) if arm.sideways**2 > 1e-10 else elbow_gap

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..errors import Error, NoSolution, Reason
 from ..inputs import Array, finite, floats, whole
 from ..jit import only_for
-from ..model.poses import rigid_pose, rigid_poses
+from ..model.poses import gaps, rigid_pose, rigid_poses
 from ..model.robot import Robot
 from ..networks.network import Network
 from .answers import BAD_REQUEST, MAX_SEED
@@ -150,7 +150,23 @@ class IKSolver:
 
     def label(self, q: ArrayLike) -> Label:
         """The branch that (6,) joint values are on."""
-        return self._sides.label(finite(q, "q", (self.robot.dof,)))
+        return self._sides.labels(finite(q, "q", (self.robot.dof,))[None])[0]
+
+    def labels(self, answers: Array) -> list[str]:
+        """`label` as text for each of (n, 6) rows; empty for a row of NaN."""
+        solved = ~np.isnan(answers[:, 0])
+        labels = iter(self._sides.labels(answers[solved]))
+        return [str(next(labels)) if is_answer else "" for is_answer in solved]
+
+    def misses(self, q: Array, poses: Array) -> tuple[Array, Array]:
+        """Metres and radians from the TCP at (n, dof) to each pose, leaving out what is free."""
+        reached = self.robot.fk(q)
+        distance, angle = gaps(reached, poses)
+        if self.free == "spin":
+            angle = 2 * np.arcsin(
+                np.linalg.norm(reached[:, :3, 2] - poses[:, :3, 2], axis=1).clip(0, 2) / 2
+            )
+        return distance, angle * (self.free != "orientation")
 
     def confdata(self, q: ArrayLike) -> tuple[int, int, int, int]:
         """ABB's cf1, cf4, cf6 and cfx, for an arm whose joint angles are its controller's."""

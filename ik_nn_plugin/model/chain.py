@@ -24,6 +24,7 @@ from .vectors import (
     packed,
     put_frame,
     put_pose,
+    put_vector,
     scale,
     spun,
     subtract,
@@ -55,7 +56,7 @@ def place_frames(chain: Array, q: Array, frames: Array) -> Frame:
     last = len(chain) - 1
     for i in range(last):
         x, y, z, origin = compose(frame, frame_at(chain, i))
-        position = chain[i, MULTIPLIER] * q[int(chain[i, DRIVER])] + chain[i, OFFSET]
+        position = chain[i, MULTIPLIER] * q[np.uint64(chain[i, DRIVER])] + chain[i, OFFSET]
         if chain[i, SLIDES]:
             frame = (x, y, z, add(origin, scale(position, z)))
         else:
@@ -69,14 +70,18 @@ def place_frames(chain: Array, q: Array, frames: Array) -> Frame:
 
 @inlined
 def fill_jacobian(chain: Array, frames: Array, jacobian: Array) -> None:
-    """Write the (6, dof) Jacobian of the TCP: linear rows, then angular, in the base's axes."""
-    jacobian.fill(0.0)
+    """Write a row a joint: the TCP's linear, then angular velocity, in the base's axes."""
+    mimics = len(chain) - 1 > len(jacobian)
+    if mimics:
+        jacobian.fill(0.0)
     for i in range(len(chain) - 1):
         linear, angular = _motion(chain, frames, i)
-        column = int(chain[i, DRIVER])
-        for k in range(3):
-            jacobian[k, column] += linear[k]
-            jacobian[3 + k, column] += angular[k]
+        row = np.uint64(chain[i, DRIVER])
+        if mimics:
+            linear = add(linear, vector_at(jacobian, row, 0))
+            angular = add(angular, vector_at(jacobian, row, 3))
+        put_vector(jacobian, row, 0, linear)
+        put_vector(jacobian, row, 3, angular)
 
 
 @inlined
@@ -102,7 +107,7 @@ def frame_poses(chain: Array, q: Array, first: int) -> Array:
 @kernel
 def jacobians(chain: Array, q: Array) -> Array:
     frames = np.empty((len(chain), 12))
-    result = np.empty((len(q), 6, q.shape[1]))
+    result = np.empty((len(q), q.shape[1], 6))
     for n in range(len(q)):
         place_frames(chain, q[n], frames)
         fill_jacobian(chain, frames, result[n])

@@ -7,11 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from ..errors import Error
-from ..inputs import Array, RowName, finite, name_of
+from ..inputs import Array, RowName, finite, floats, name_of
 from ..jit import inlined, kernel
 from .vectors import (
+    IDENTITY,
     Frame,
     Vector,
+    add,
     cross,
     dot,
     frame_of_pose,
@@ -20,6 +22,7 @@ from .vectors import (
     scale,
     subtract,
     unrotate,
+    vector_at,
 )
 
 # How far RᵀR may be from the identity: rounding to four decimals passes, a scale of 1.001 fails.
@@ -39,18 +42,32 @@ def pose_from(xyz: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Array:
 
 def poses_from_rows(rows: ArrayLike, name: RowName = "Pose {}".format) -> Array:
     """(n, 4, 4) poses from rows of x, y, z, qx, qy, qz, qw."""
-    table = finite(rows, "The list of poses", (-1, 7))
-    lengths = np.linalg.norm(np.clip(table[:, 3:], -1e9, 1e9), axis=1)
-    for index in np.flatnonzero(np.abs(lengths - 1) > MAX_QUATERNION_ERROR)[:1]:
-        raise Error(
-            f"{name_of(int(index), name)} has a quaternion of length {lengths[index]:g}, not 1. "
-            "Give qx, qy, qz, qw of a unit quaternion; no rotation is 0, 0, 0, 1."
-        )
-    poses = np.tile(np.eye(4), (len(table), 1, 1))
-    if len(table):
-        poses[:, :3, :3] = Rotation.from_quat(table[:, 3:]).as_matrix()
-    poses[:, :3, 3] = table[:, :3]
-    return poses
+    table = floats(rows, "The list of poses")
+    poses = np.empty((len(table), 4, 4)) if table.shape[1:] == (7,) else None
+    if poses is not None and (index := _fill_poses(table, poses)) < 0:
+        return poses
+    finite(table, "The list of poses", (-1, 7))
+    raise Error(
+        f"{name_of(index, name)} has a quaternion of length {math.hypot(*table[index, 3:]):g}, "
+        "not 1. Give qx, qy, qz, qw of a unit quaternion; no rotation is 0, 0, 0, 1."
+    )
+
+
+@kernel
+def _fill_poses(rows: Array, poses: Array) -> int:
+    """Return the first row that is no pose, or -1. SciPy's Rotation is too slow for one pose."""
+    for i in range(len(rows)):
+        origin, v, w = vector_at(rows, i, 0), vector_at(rows, i, 3), rows[i, 6]
+        square = dot(v, v) + w * w
+        if not abs(math.sqrt(square) - 1) <= MAX_QUATERNION_ERROR or not math.isfinite(sum(origin)):
+            return i
+        for k in range(3):
+            across = cross(v, IDENTITY[k])
+            axis = add(IDENTITY[k], scale(2 / square, add(scale(w, across), cross(v, across))))
+            poses[i, 0, k], poses[i, 1, k], poses[i, 2, k] = axis
+            poses[i, k, 3], poses[i, 3, k] = origin[k], 0.0
+        poses[i, 3, 3] = 1.0
+    return -1
 
 
 def rows_from_poses(poses: Array) -> Array:

@@ -157,7 +157,7 @@ class Robot:
     def jacobian(self, q: ArrayLike) -> Array:
         """(6, dof) or (n, 6, dof): the TCP's linear, then angular velocity, in the base frame."""
         q = self._joint_values(q, "q")
-        return jacobians(self.chain, np.atleast_2d(q)).reshape(*q.shape[:-1], 6, self.dof)
+        return jacobians(self.chain, np.atleast_2d(q)).reshape(*q.shape, 6).swapaxes(-1, -2)
 
     def torque(self, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike) -> Array:
         """The joint torques (forces, if prismatic), with the tool, motor inertia and friction."""

@@ -58,5 +58,5 @@ def cos_sin(angle: float) -> tuple[float, float]:
     rest = (angle - quarters * _QUARTER_HIGH) - quarters * _QUARTER_LOW
     c, s = _polynomial(_COSINE, rest * rest), rest * _polynomial(_SINE, rest * rest)
     quadrant = int(quarters)
-    c, s = (-s, c) if quadrant & 1 else (c, s)
-    return (-c, -s) if quadrant & 2 else (c, s)
+    odd, sign = float(quadrant & 1), 1.0 - (quadrant & 2)  # a branch here would be unpredictable
+    return sign * ((1 - odd) * c - odd * s), sign * ((1 - odd) * s + odd * c)

@@ -5,11 +5,14 @@ A frame is (x axis, y axis, z axis, origin), each written in the parent frame.
 
 import math
 
+import numpy as np
+
 from ..inputs import Array
 from ..jit import inlined
 
 Vector = tuple[float, float, float]
 Frame = tuple[Vector, Vector, Vector, Vector]
+Row = int | np.uint64
 
 ZERO = (0.0, 0.0, 0.0)
 IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0), ZERO)
@@ -68,24 +71,24 @@ def compose(a: Frame, b: Frame) -> Frame:
 
 
 @inlined
-def vector_at(table: Array, row: int, column: int) -> Vector:
+def vector_at(table: Array, row: Row, column: int) -> Vector:
     return table[row, column], table[row, column + 1], table[row, column + 2]
 
 
 @inlined
-def put_vector(table: Array, row: int, column: int, v: Vector) -> None:
+def put_vector(table: Array, row: Row, column: int, v: Vector) -> None:
     table[row, column], table[row, column + 1], table[row, column + 2] = v
 
 
 @inlined
-def frame_at(table: Array, row: int) -> Frame:
+def frame_at(table: Array, row: Row) -> Frame:
     """The frame in the first twelve numbers of a row."""
     x, y = vector_at(table, row, 0), vector_at(table, row, 3)
     return x, y, vector_at(table, row, 6), vector_at(table, row, 9)
 
 
 @inlined
-def put_frame(table: Array, row: int, frame: Frame) -> None:
+def put_frame(table: Array, row: Row, frame: Frame) -> None:
     put_vector(table, row, 0, frame[0])
     put_vector(table, row, 3, frame[1])
     put_vector(table, row, 6, frame[2])

@@ -56,12 +56,13 @@ def rows(values: Sequence[float], width: int, field: str, most: int) -> Array:
         raise Error(f"{field} must hold {width} numbers each, but has {len(values)} in all.")
     if len(values) > most * width:
         raise Error(f"{field} holds {len(values) // width:,}, over the limit of {most:,}.")
-    return finite(np.reshape(values, (-1, width)), field, (-1, width))
+    return np.asarray(values).reshape(-1, width)
 
 
 def base_poses(request: Any, cell: Cell, most: int) -> Array:
     """A request's `poses`, moved from its `frame_id` to the base frame."""
-    return cell.frame(request.frame_id) @ poses_from_rows(rows(request.poses, 7, "poses", most))
+    poses = poses_from_rows(rows(request.poses, 7, "poses", most))
+    return cell.frame(request.frame_id) @ poses if request.frame_id else poses
 
 
 def joint_order(names: Sequence[str], joint_names: Sequence[str]) -> list[int]:
@@ -78,8 +79,8 @@ def joint_rows(
     values: Sequence[float], names: Sequence[str], joint_names: Sequence[str], field: str, most: int
 ) -> Array:
     """Rows of joint values in the robot's order, from rows in the order of `names`, if any."""
-    order = joint_order(names or joint_names, joint_names)
-    return rows(values, len(order), field, most)[:, order]
+    table = rows(values, len(joint_names), field, most)
+    return table[:, joint_order(names, joint_names)] if names else table
 
 
 def nanoseconds(stamp: Time | Duration) -> int:

@@ -10,7 +10,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ..errors import Error
 from ..files.cell import Cell
-from ..inputs import Array, number
+from ..inputs import Array, finite, number
 from ..kinematics.solver import IKSolver
 from ..model.robot import Robot
 from ..trajectory.check import PeakUse, peak_use
@@ -63,7 +63,7 @@ def _joint_path(goal: Move.Goal, cell: Cell, solver: IKSolver, start: Array) -> 
     robot = solver.robot
     names = (goal.joint_names, robot.joint_names)
     waypoints = joint_rows(goal.positions, *names, "positions", MAX_WAYPOINTS)
-    robot.limits.require_inside(waypoints, "Waypoint {}".format)
+    robot.limits.require_inside(finite(waypoints, "positions", (-1, -1)), "Waypoint {}".format)
     poses = base_poses(goal, cell, MAX_WAYPOINTS)
     if goal.straight and not len(poses):
         raise Error("A straight move needs poses, not joint positions.")

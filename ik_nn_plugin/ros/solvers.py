@@ -1,13 +1,19 @@
-"""A node's IK solvers, one for each tool and method."""
+"""A node's IK solvers, built as requests ask for them."""
+
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ..files.cell import Cell
 from ..kinematics.choice import METHODS
 from ..kinematics.solver import IKSolver
+from ..model.poses import poses_from_rows, rows_from_poses
 from ..model.robot import Robot
 from ..networks.network import Network
 from .robot_node import RobotNode
+
+MAX_SOLVERS = 64
 
 
 class Solvers:
@@ -15,23 +21,37 @@ class Solvers:
         self._node = node
         self._default = node.text("method", "auto", f"The default IK method: {', '.join(METHODS)}.")
         self._file = node.text("network", "", "A network from `ik-nn train`. Empty: a bundled one.")
+        self._weights = node.setting(
+            "weights", None, "A weight a joint, to rank answers. Unset: 1."
+        )
         self._network: Network | None = None
-        self._solvers: dict[tuple[str, str], IKSolver] = {}
+        self._cached = lru_cache(MAX_SOLVERS)(self._build)
 
     def prepare(self, cell: Cell) -> None:
         self._network = Network.load(self._file) if self._file else None
-        self._solvers = {("", self._default): self._build(cell.robot, self._default)}
+        # Which kernels the default method needs depends on the arm.
+        solver = self._build(cell.robot, self._default, "", "", ())
+        solver.solve_batch(cell.robot.fk([np.clip(0.1, *cell.robot.limits.table[:2])]))
         _compile_kernels()
 
-    def get(self, tool: str, method: str) -> IKSolver:
-        robot, key = self._node.cell.robot_with(tool), (tool, method or self._default)
-        if key not in self._solvers:
-            self._solvers[key] = self._build(robot, key[1])
-        return self._solvers[key]
+    def get(self, request: Any) -> IKSolver:
+        """For a request's tool, method, branch, free and spin_range."""
+        robot, method = self._node.cell.robot_with(request.tool), request.method or self._default
+        return self._cached(robot, method, request.branch, request.free, tuple(request.spin_range))
 
-    def _build(self, robot: Robot, method: str) -> IKSolver:
+    def _build(
+        self, robot: Robot, method: str, branch: str, free: str, spins: tuple[float, ...]
+    ) -> IKSolver:
         suits = self._network is not None and self._network.kind == method
-        return IKSolver(robot, method, self._network if suits else None)
+        return IKSolver(
+            robot,
+            method,
+            self._network if suits else None,
+            weights=1.0 if self._weights is None else self._weights,
+            free=free or "none",
+            spin_range=spins or None,
+            branch=branch,
+        )
 
 
 def _compile_kernels() -> None:
@@ -40,4 +60,5 @@ def _compile_kernels() -> None:
     poses = robot.fk(np.linspace(np.zeros(6), np.full(6, 0.1), 3))
     for method in ("analytic", "numeric", "rbf"):
         IKSolver(robot, method).solve_batch(poses)
-    IKSolver(robot).solve_path(poses)
+    IKSolver(robot).solve_path(poses_from_rows(rows_from_poses(poses)))
+    IKSolver(robot).solve(poses[1])

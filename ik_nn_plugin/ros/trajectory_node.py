@@ -150,7 +150,7 @@ class TrajectoryNode(RobotNode):
             if goal.plan_id not in self._plans:
                 raise Error(f"Unknown plan_id. The node keeps its last {KEPT_PLANS}: plan again.")
             return self._plans[goal.plan_id]
-        solver = self._solvers.get(goal.tool, goal.method)
+        solver = self._solvers.get(goal)
         limits, measured = solver.robot.limits, (await self._at_rest(handle)).q
         start = np.clip(measured, limits.lower, limits.upper)
         if np.abs(start - measured).max() > self._tolerances.start:

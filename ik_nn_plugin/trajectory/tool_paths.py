@@ -44,7 +44,7 @@ def line_path(
 
     while len(q) > 1:
         middles = halfway(targets[:-1], targets[1:])
-        distance, angle = gaps(robot.fk((q[:-1] + q[1:]) / 2), middles)
+        distance, angle = solver.misses((q[:-1] + q[1:]) / 2, middles)
         stray = np.maximum(distance / tolerance, angle / angle_tolerance) / _CHORD_SHARE
         coarse = np.flatnonzero((stray > 1) | (np.abs(np.diff(q, axis=0)).max(1) > _LONGEST_CHORD))
         if not len(coarse):
