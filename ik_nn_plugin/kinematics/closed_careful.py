@@ -97,7 +97,7 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
             gap = min(branch.shoulder_gap, math.sqrt(abs(branch.elbow_gap)), branch.wrist_gap)
             fragile |= gap < _FRAGILE
             band = sway(branch, tolerance + 1e-8)
-            hopeful = choose_turns(search.bounds, q, seed, 0.0) <= band + 5 * misfit / max(
+            hopeful = choose_turns(search.bounds, q, seed, 0.0) <= band + 2 * misfit / max(
                 gap, 1e-9
             )
             if hopeful and finish(search, target, q, seed, UNLIMITED, False, band):
@@ -121,7 +121,7 @@ def _solve(form: Array, search: Search, target: Frame, seed: Array) -> int:
 
 @inlined
 def _may_reach(form: Array, branch: Branch) -> bool:
-    error = 2 * form[FIT, MISFIT] + form[FIT, TOLERANCE] + 1e-12
+    error = form[FIT, MISFIT] + form[FIT, TOLERANCE] + 1e-12
     # An error moves the elbow's target further near a fold of the shoulder and, with three
     # parallel axes, near a straight wrist.
     sensitivity = 1 + math.sqrt(abs(lengths_of(form).sideways) / max(branch.shoulder_gap, error))
