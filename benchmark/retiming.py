@@ -1,7 +1,8 @@
 """`retime` against copp-py at 1,000 grid points, each from the same SciPy spline."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import copp_py as copp
 import numpy as np
@@ -14,6 +15,7 @@ from ik_nn_plugin.inputs import Array
 from .timing import heading, race, row
 
 GRID = np.linspace(0, 1, 1000)
+STEP = 0.001
 Sampler = Callable[[Array], tuple[Array, Array, Array]]
 
 
@@ -25,8 +27,8 @@ def random_path(waypoints: int) -> BSpline:
 class Peer:
     """copp-py, with Pinocchio for torque."""
 
-    def __init__(self, robot: ik.Robot, path: BSpline) -> None:
-        self.robot, self.path = robot, path
+    def __init__(self, robot: ik.Robot, path: BSpline, energy: float) -> None:
+        self.robot, self.path, self.energy = robot, path, energy
         self.model = pinocchio.buildModelFromXML(robot.urdf)
         self.data = self.model.createData()
 
@@ -34,64 +36,85 @@ class Peer:
         return pinocchio.rnea(self.model, self.data, q, qd, qdd)
 
     def solve(self) -> tuple[float, Sampler]:
-        limits, path = self.robot.limits, self.path
-        torque = self.torque if "effort" in limits.known else None
+        limits, path, solver = self.robot.limits, self.path, cast(Any, copp.solver)
+        torque, last = self.torque if "effort" in limits.known else None, len(GRID) - 1
         problem = copp.Robot(6, capacity=len(GRID), inverse_dynamics=torque)
         problem.append_s(GRID)
-        problem.set_q(path(GRID), path(GRID, 1), path(GRID, 2), 0)
+        third = path(GRID, 3) if "jerk" in limits.known else None
+        problem.set_q(path(GRID), path(GRID, 1), path(GRID, 2), 0, dddq=third)
         problem.add_velocity_limits(limits.velocity, -limits.velocity, start_idx_s=0)
         problem.add_acceleration_limits(limits.acceleration, -limits.acceleration, start_idx_s=0)
         if torque:
             problem.add_torque_limits(limits.effort, -limits.effort, start_idx_s=0)
-        method: Any = copp.solver.topp2_ra
-        x = method.solve(method.Problem(problem.constraints, (0, len(GRID) - 1)))
-        duration, nodes = copp.interpolation.s_to_t_topp2(GRID, x)
+        if self.energy:
+            costs = [
+                copp.objective.Time(1.0),
+                copp.objective.ThermalEnergy(self.energy, 1 / limits.effort),
+            ]
+            x = solver.copp2_socp.solve(solver.copp2_socp.Problem(problem, costs, (0, last)))
+        else:
+            x = solver.topp2_ra.solve(solver.topp2_ra.Problem(problem.constraints, (0, last)))
+        if third is None:
+            duration, nodes = copp.interpolation.s_to_t_topp2(GRID, x)
+            return duration, partial(self.second_order, x, nodes)
+        problem.add_jerk_limits(limits.jerk, -limits.jerk, start_idx_s=0)
+        profile = solver.topp3_lp.solve(solver.topp3_lp.Problem(problem.constraints, x))
+        duration, nodes = copp.interpolation.s_to_t_topp3(GRID, profile)
+        return duration, partial(self.third_order, profile, nodes)
 
-        def sample(times: Array) -> tuple[Array, Array, Array]:
-            cell = np.clip(np.searchsorted(nodes, times, "right") - 1, 0, len(GRID) - 2)
-            push, elapsed = (np.diff(x) / np.diff(GRID))[cell] / 2, times - nodes[cell]
-            speed = np.sqrt(x[cell]) + push * elapsed
-            s = GRID[cell] + elapsed * (speed - push * elapsed / 2)
-            slope, speed = path(s, 1), speed[:, None]
-            return path(s), slope * speed, slope * push[:, None] + path(s, 2) * speed**2
+    def second_order(self, x: Array, nodes: Array, times: Array) -> tuple[Array, Array, Array]:
+        cell = np.clip(np.searchsorted(nodes, times, "right") - 1, 0, len(GRID) - 2)
+        push, elapsed = (np.diff(x) / np.diff(GRID))[cell] / 2, times - nodes[cell]
+        speed = np.sqrt(x[cell]) + push * elapsed
+        s = GRID[cell] + elapsed * (speed - push * elapsed / 2)
+        slope, speed = self.path(s, 1), speed[:, None]
+        return self.path(s), slope * speed, slope * push[:, None] + self.path(s, 2) * speed**2
 
-        return duration, sample
+    def third_order(self, profile: Any, nodes: Array, times: Array) -> tuple[Array, Array, Array]:
+        q = self.path(copp.interpolation.t_to_s_topp3_samples(GRID, profile, nodes, times))
+        qd = np.gradient(q, times, axis=0)
+        return q, qd, np.gradient(qd, times, axis=0)
 
 
-def overshoot(robot: ik.Robot, duration: float, sample: Sampler) -> str:
-    """The worst excess over a limit, at 1 kHz."""
-    q, qd, qdd = sample(np.arange(0, duration, 0.001))
+def measure(robot: ik.Robot, energy: float, duration: float, sample: Sampler) -> tuple[float, str]:
+    """The cost, and the worst excess over a limit, from samples at 1 kHz."""
+    q, qd, qdd = sample(np.arange(0, duration, STEP))
     limits = robot.limits
-    uses = qd / limits.velocity, qdd / limits.acceleration, robot.torque(q, qd, qdd) / limits.effort
-    excess = np.abs(uses).max() - 1
-    return f"{excess:.1%}" if excess > 0 else "none"
-
-
-def compare(name: str, robot: ik.Robot, waypoints: int) -> None:
-    path = random_path(waypoints)
-    peer = Peer(robot, path)
-    ours, theirs = race(lambda: ik.retime(robot, path), peer.solve)
-    trajectory, (duration, sample) = ik.retime(robot, path), peer.solve()
-    row(
-        name,
-        waypoints,
-        f"{1e3 * ours:.3g}",
-        f"{1e3 * theirs:.3g}",
-        f"{theirs / ours:.1f}x",
-        f"{trajectory.duration / duration - 1:+.1%}",
-        overshoot(robot, trajectory.duration, trajectory.sample),
-        overshoot(robot, duration, sample),
+    torque = robot.torque(q, qd, qdd) / limits.effort
+    jerk = np.diff(qdd[3:-3], axis=0) / STEP / limits.jerk
+    excess = (
+        np.abs(np.vstack([qd / limits.velocity, qdd / limits.acceleration, jerk, torque])).max() - 1
     )
+    return duration + energy * STEP * float(
+        np.sum(torque**2)
+    ), f"{excess:.1%}" if excess > 0 else "none"
+
+
+def compare(name: str, robot: ik.Robot, energy: float, waypoints: int) -> None:
+    path = random_path(waypoints)
+    ours, peer = partial(ik.retime, robot, path, energy_weight=energy), Peer(robot, path, energy)
+    our_seconds, its_seconds = race(ours, peer.solve)
+    cost, overshoot = measure(robot, energy, ours().duration, ours().sample)
+    its_cost, its_overshoot = measure(robot, energy, *peer.solve())
+    times = (
+        f"{1e3 * our_seconds:.3g}",
+        f"{1e3 * its_seconds:.3g}",
+        f"{its_seconds / our_seconds:.1f}x",
+    )
+    row(name, waypoints, *times, f"{cost / its_cost - 1:+.1%}", overshoot, its_overshoot)
 
 
 def run() -> None:
-    robot = ik.Robot.load("irb140").with_limits(lower=-np.inf, upper=np.inf, jerk=np.inf)
+    robot = ik.Robot.load("irb140").with_limits(lower=-np.inf, upper=np.inf)
+    weak = robot.with_limits(jerk=np.inf, effort=[40, 150, 45, 2, 1, 1])  # so that torque binds
     jobs = {
-        "Velocity, acceleration": robot.with_limits(effort=np.inf),
-        "With torque": robot.with_limits(effort=[40, 150, 45, 2, 1, 1]),
+        "Velocity, acceleration": (robot.with_limits(jerk=np.inf, effort=np.inf), 0.0),
+        "With torque": (weak, 0.0),
+        "With jerk": (robot.with_limits(effort=np.inf), 0.0),
+        "Time and energy": (weak, 1.0),
     }
-    columns = "Ours, ms", "copp-py, ms", "Ratio", "Our duration", "Our overshoot", "Its overshoot"
+    columns = "Ours, ms", "copp-py, ms", "Ratio", "Our cost", "Our overshoot", "Its overshoot"
     heading("Retiming", "Limits", "Waypoints", *columns)
-    for name, limited in jobs.items():
+    for name, (limited, energy) in jobs.items():
         for waypoints in (5, 20, 200):
-            compare(name, limited, waypoints)
+            compare(name, limited, energy, waypoints)

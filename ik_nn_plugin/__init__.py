@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .model.robot import Robot
     from .networks.network import Network
     from .trajectory.check import PeakUse, peak_use
+    from .trajectory.process import trace
     from .trajectory.retiming import retime
     from .trajectory.smoothing import smooth
     from .trajectory.tool_paths import line_path
@@ -39,6 +40,7 @@ __all__ = [
     "pose_from",
     "retime",
     "smooth",
+    "trace",
     "train",
     "workspace",
 ]
@@ -54,6 +56,7 @@ _HOMES = {
     "Network": "networks.network",
     "PeakUse": "trajectory.check",
     "peak_use": "trajectory.check",
+    "trace": "trajectory.process",
     "retime": "trajectory.retiming",
     "smooth": "trajectory.smoothing",
     "line_path": "trajectory.tool_paths",

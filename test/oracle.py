@@ -140,7 +140,16 @@ def awkward_waypoints(rng, lower, upper):
 def controller_curve(times, q, qd, qdd=None):
     """SciPy's Hermite interpolation of controller points."""
     given = [q, qd] if qdd is None else [q, qd, qdd]
-    return BPoly.from_derivatives(times, np.stack(given, axis=1))
+    ends = np.stack(given, axis=1)
+    if len(times) < 50:
+        return BPoly.from_derivatives(times, ends)
+    h, degree = np.diff(times)[:, None], 2 * len(given) - 1  # the same, without its slow loop
+    sides = []
+    for end, step in ((ends[:-1], h / degree), (ends[1:], -h / degree)):
+        sides.append([end[:, 0], end[:, 0] + step * end[:, 1]])
+        if qdd is not None:
+            sides[-1].append(end[:, 0] + 2 * step * end[:, 1] + 1.25 * step**2 * end[:, 2])
+    return BPoly(np.array(sides[0] + sides[1][::-1]), times)
 
 
 def assert_within_limits(robot, q, qd, qdd):
@@ -170,11 +179,16 @@ def assert_holds_limits(trajectory):
         np.abs(np.diff(q, 2, axis=0)) / step**2 <= robot.limits.acceleration + noise / step
     )
 
+    assert np.all(np.abs(np.diff(q, 3, axis=0)) / step**3 <= robot.limits.jerk + noise / step**2)
+
     within = times[:-1, None] + np.outer(np.diff(times), np.linspace(1e-6, 1 - 1e-6, 13))
     at = np.union1d(even, within)
     curve, state = controller_curve(times, *points), trajectory.sample(at)
     assert_within_limits(robot, *state)
     assert_within_limits(robot, curve(at), curve(at, 1), curve(at, 2))
+    if "jerk" in robot.limits.known:
+        assert np.all(np.abs(curve(at, 3)) <= robot.limits.jerk)
+        assert not points[2][[0, -1]].any()
     assert np.abs(curve(at) - state[0]).max() <= 1e-4
     assert ik.peak_use(robot, times, *points).holds
 

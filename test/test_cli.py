@@ -143,3 +143,20 @@ def test_workspace(run, tmp_path):
     code, out, _ = run("workspace", "--robot", "irb140", "--samples", 20_000, "-o", "points.csv")
     assert (code, "radius about the base's z: 0.87" in out) == (0, True)
     assert np.loadtxt(tmp_path / "points.csv", delimiter=",", skiprows=1).shape == (20_000, 3)
+
+
+def test_a_table_can_hold_arcs_and_blends(run, tmp_path):
+    weld = (
+        "path",
+        ROOT / "examples/weld.csv",
+        "--robot",
+        "irb140",
+        "-o",
+        "out.csv",
+        "--process-speed",
+        0.05,
+    )
+    code, _, err = run(*weld)
+    assert (code, "line 2: The process speed" in err) == (3, True)
+    code, out, _ = run(*weld, "--lead-in-mm", 10, "--lead-out-mm", 10)
+    assert (code, "peak tool speed     49." in out) == (0, True)

@@ -87,7 +87,7 @@ def test_a_faulty_cell_file_names_its_fault(tmp_path, old, new, cause):
 )
 def test_pose_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "seam.csv").write_bytes(text.encode())
-    poses, _ = read_poses(tmp_path / "seam.csv")
+    poses = read_poses(tmp_path / "seam.csv").poses
     assert_allclose(poses, [ik.pose_from((0.5, -0.25, 0.4), (0, np.pi, 0))], atol=1e-12)
 
 

@@ -133,6 +133,22 @@ BAD_GOALS = [
 ]
 
 
+def test_a_process_speed_is_held_or_refused(client):
+    corner = [[0.5, 0, 0.2, 0, 1, 0, 0], [0.6, 0, 0.2, 0, 1, 0, 0], [0.6, 0.1, 0.2, 0, 1, 0, 0]]
+    assert client.move(poses=[0.47, *DOWN[1:]]).outcome.code == Outcome.OK
+    weld = {
+        "poses": corner,
+        "straight": True,
+        "process_speed": 0.15,
+        "lead_in": 0.03,
+        "lead_out": 0.03,
+    }
+    assert "near pose 1" in client.move(**weld).outcome.message
+    result = client.move(**weld, blend=[0.03])
+    assert result.outcome.code == Outcome.OK
+    assert min(result.peak_jerk, result.energy, result.work) > 0
+
+
 def test_bad_requests_get_their_cause_and_no_motion(client):
     for call, cases in ((client.solve_ik, BAD_POSES), (client.move, BAD_POSES + BAD_GOALS)):
         for fields, code, cause in cases:

@@ -20,6 +20,7 @@ from scipy.interpolate import BSpline, CubicSpline, PchipInterpolator, PPoly, ma
 import ik_nn_plugin as ik
 
 seeds = st.integers(0, 10**6)
+with_and_without_jerk = pytest.mark.parametrize("jerk", [False, True])
 
 
 @pytest.fixture(scope="module")
@@ -33,21 +34,28 @@ def move(distance):
     return ik.smooth([np.zeros(6), distance * np.eye(6)[0]])
 
 
+@with_and_without_jerk
 @given(seeds, st.sampled_from(BUNDLED), st.sampled_from([1e-5, 1e-3, 0.05]))
-def test_bundled_robots_hold_their_limits_on_awkward_paths(seed, name, tolerance):
+def test_bundled_robots_hold_their_limits_on_awkward_paths(jerk, seed, name, tolerance):
     robot = ik.Robot.load(name).with_tool(mass=2.5, centre=(0.02, 0, 0.08))
+    robot = robot if jerk else robot.with_limits(jerk=np.inf)
     points = awkward_waypoints(np.random.default_rng(seed), robot.limits.lower, robot.limits.upper)
     trajectory = ik.retime(robot, ik.smooth(points, tolerance))
     assert_holds_limits(trajectory)
     assert_allclose(trajectory.sample([0, trajectory.duration])[0], points[[0, -1]], atol=1e-9)
 
 
+@with_and_without_jerk
 @given(seeds, st.integers(1, 7), st.sampled_from([1, 2, 3, 5]))
-def test_random_robots_hold_their_limits_on_any_spline(seed, joints, degree):
+def test_random_robots_hold_their_limits_on_any_spline(jerk, seed, joints, degree):
     rng = np.random.default_rng(seed)
     robot = ik.Robot.from_urdf(random_urdf(rng, joints))
     velocity, acceleration = 10 ** rng.uniform(-1, 1.5, (2, robot.dof))
     robot = robot.with_limits(velocity=velocity, acceleration=acceleration)
+    if jerk:
+        robot = robot.with_limits(
+            jerk=np.append(10 ** rng.uniform(0, 4), rng.choice([5, 500, np.inf], robot.dof - 1))
+        )
     controls = rng.uniform(-1, 1, (rng.integers(6, 15), robot.dof))
     breaks = np.cumsum(rng.uniform(0.05, 1, len(controls) - degree + 1)) * 10.0 ** rng.integers(
         -4, 4
@@ -126,7 +134,8 @@ def test_it_stops_where_the_tangent_breaks_and_only_there(plain):
 def test_paths_whose_tangent_vanishes(plain, make):
     points = random_joints(plain, 7) / 5
     points[3] = points[2]
-    assert_holds_limits(ik.retime(plain, make(np.arange(7), points)))
+    for robot in (plain, plain.with_limits(jerk=50)):
+        assert_holds_limits(ik.retime(robot, make(np.arange(7), points)))
 
 
 def test_a_single_waypoint_is_no_motion(irb140):
@@ -141,20 +150,25 @@ def test_the_arm_rests_before_and_after(plain):
     assert not np.any([qd, qdd])
 
 
+@with_and_without_jerk
 @given(seeds, st.floats(0, 1))
-def test_a_stop_stays_on_the_path_and_within_the_limits(seed, share):
+def test_a_stop_stays_on_the_path_and_within_the_limits(jerk, seed, share):
     robot = ik.Robot.load("puma560")
+    robot = robot if jerk else robot.with_limits(jerk=np.inf)
     whole = ik.retime(robot, ik.smooth(random_joints(robot, 3, seed), 0.1))
     stopped = whole.stopped(share * whole.duration)
     assert_holds_limits(stopped)
     before = np.linspace(0, share * whole.duration, 50)
     assert_allclose(stopped.sample(before)[0], whole.sample(before)[0], atol=1e-9)
     assert stopped.duration < share * whole.duration + 0.8
+    path = whole.sample(np.linspace(0, whole.duration, 20_000))[0]
+    assert np.abs(path - stopped.sample(stopped.duration)[0]).max(axis=1).min() < 1e-3
 
 
 def test_peak_use_measures_the_curve_between_points(plain):
     rng = np.random.default_rng(0)
     times, points = np.arange(5.0), rng.normal(size=(3, 5, 6))
+    points[1:, [0, -1]] = 0
     at = np.linspace(0, 4, 40_001)
     at = np.append(at, times[1:] - 1e-12)
     for given_fields in (points[:2], points):

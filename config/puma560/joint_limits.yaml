@@ -1,14 +1,38 @@
 # MoveIt's format, in radians. Position, velocity and effort limits are in urdf/puma560.urdf.
 joint_limits:
-  joint_1: {has_acceleration_limits: true, max_acceleration: 10.0}
-  joint_2: {has_acceleration_limits: true, max_acceleration: 10.0}
-  joint_3: {has_acceleration_limits: true, max_acceleration: 15.0}
-  joint_4: {has_acceleration_limits: true, max_acceleration: 30.0}
-  joint_5: {has_acceleration_limits: true, max_acceleration: 30.0}
-  joint_6: {has_acceleration_limits: true, max_acceleration: 30.0}
+  joint_1:
+    has_acceleration_limits: true
+    max_acceleration: 10.0
+    has_jerk_limits: true
+    max_jerk: 150.0
+  joint_2:
+    has_acceleration_limits: true
+    max_acceleration: 10.0
+    has_jerk_limits: true
+    max_jerk: 150.0
+  joint_3:
+    has_acceleration_limits: true
+    max_acceleration: 15.0
+    has_jerk_limits: true
+    max_jerk: 225.0
+  joint_4:
+    has_acceleration_limits: true
+    max_acceleration: 30.0
+    has_jerk_limits: true
+    max_jerk: 450.0
+  joint_5:
+    has_acceleration_limits: true
+    max_acceleration: 30.0
+    has_jerk_limits: true
+    max_jerk: 450.0
+  joint_6:
+    has_acceleration_limits: true
+    max_acceleration: 30.0
+    has_jerk_limits: true
+    max_jerk: 450.0
 
-# Unimation published no joint speeds or accelerations.
-estimates: [velocity, acceleration]
+# Unimation published no joint speeds, accelerations or jerks.
+estimates: [velocity, acceleration, jerk]
 
 # On the joint's side of the gear: ratio² x the motor's inertia and viscous friction, and
 # |ratio| x its Coulomb friction (Corke and Armstrong-Helouvry, 1994).

@@ -38,6 +38,7 @@ Output = Annotated[Path, Option("--output", "-o", help="The CSV file to write.")
 Report = Annotated[Path | None, Option(help="Also draw the motion into this HTML file.")]
 Scaling = Annotated[float, Option(help="The share of the limit to use, up to 1.")]
 ToolSpeed = Annotated[float, Option(help="The TCP's top speed, in m/s.")]
+EnergyWeight = Annotated[float, Option(help="Minimise the time plus this times the energy.")]
 Period = Annotated[float, Option(help="Seconds between the rows written.")]
 
 
@@ -51,9 +52,13 @@ def retime(
     tip: Tip = None,
     tool: Tool = "",
     tolerance: Annotated[float, Option(help="Radians that a joint may stray.")] = 0.01,
+    timing: Annotated[
+        str, Option(help="auto, or dp for Hu's programme, without jerk limits.")
+    ] = "auto",
     velocity_scaling: Scaling = 1.0,
     acceleration_scaling: Scaling = 1.0,
     tool_speed: ToolSpeed = math.inf,
+    energy_weight: EnergyWeight = 0.0,
     period: Period = 0.004,
     report: Report = None,
     force: Force = False,
@@ -67,7 +72,8 @@ def retime(
     require_free([output, report], force, waypoints)
     arm = load_cell(robot, cell, limits, base, tip).robot_with(tool)
     spline = library.smooth(read_waypoints(waypoints, arm), tolerance)
-    trajectory = library.retime(arm, spline, velocity_scaling, acceleration_scaling, tool_speed)
+    scalings = (velocity_scaling, acceleration_scaling)
+    trajectory = library.retime(arm, spline, *scalings, tool_speed, energy_weight, timing)
     _write(trajectory, waypoints, output, period, report)
 
 
@@ -87,16 +93,26 @@ def path(
     branch: Branch = "",
     free: Free = "none",
     spin_range: SpinRange = None,
-    tolerance: Annotated[float, Option(help="Metres that the TCP may stray.")] = 0.0005,
-    angle_tolerance: Annotated[float, Option(help="Radians that it may turn astray.")] = 0.005,
+    tolerance_mm: Annotated[float, Option(help="Millimetres that the TCP may stray.")] = 0.5,
+    tolerance_deg: Annotated[float, Option(help="Degrees that it may turn astray.")] = 0.3,
+    blend_mm: Annotated[
+        float, Option(help="Millimetres of corner radius, for rows without one.")
+    ] = 0.0,
+    lead_in_mm: Annotated[float, Option(help="Millimetres to run up before the first pose.")] = 0.0,
+    lead_out_mm: Annotated[float, Option(help="Millimetres to run on after the last.")] = 0.0,
+    process_speed: Annotated[
+        float | None, Option(help="m/s to hold from first pose to last.")
+    ] = None,
+    speed_tolerance: Annotated[float, Option(help="The share by which it may fall short.")] = 0.05,
     velocity_scaling: Scaling = 1.0,
     acceleration_scaling: Scaling = 1.0,
     tool_speed: ToolSpeed = math.inf,
+    energy_weight: EnergyWeight = 0.0,
     period: Period = 0.004,
     report: Report = None,
     force: Force = False,
 ) -> None:
-    """Move the TCP in straight lines through poses, as fast as the limits allow.
+    """Move the TCP along lines, arcs and splines through poses, as fast as the limits allow.
 
     Example: ik-nn path seam.csv --robot irb140 -o out.csv --tool-speed 0.05
     """
@@ -105,15 +121,28 @@ def path(
     require_free([output, report], force, poses)
     loaded = load_cell(robot, cell, limits, base, tip)
     arm = loaded.robot_with(tool)
-    targets, lines = read_poses(poses)
+    table = read_poses(poses)
     solver = make_solver(arm, method, network, branch, free, spin_range)
-    start = numbers([seed], "The seed", arm.dof) if seed else None
     try:
-        targets = loaded.to_base(targets, frame)
-        spline = library.line_path(solver, targets, start, tolerance, angle_tolerance)
+        trajectory = library.trace(
+            solver,
+            loaded.to_base(table.poses, frame),
+            moves=table.moves,
+            blend=[blend_mm / 1000 if math.isnan(radius) else radius for radius in table.blends],
+            lead_in=lead_in_mm / 1000,
+            lead_out=lead_out_mm / 1000,
+            tolerance=tolerance_mm / 1000,
+            angle_tolerance=math.radians(tolerance_deg),
+            process_speed=process_speed,
+            speed_tolerance=speed_tolerance,
+            seed=numbers([seed], "The seed", arm.dof) if seed else None,
+            velocity_scaling=velocity_scaling,
+            acceleration_scaling=acceleration_scaling,
+            tool_speed=tool_speed,
+            energy_weight=energy_weight,
+        )
     except NoSolution as error:
-        raise NoSolution(f"{poses}, line {lines[error.index or 0]}: {error}") from None
-    trajectory = library.retime(arm, spline, velocity_scaling, acceleration_scaling, tool_speed)
+        raise NoSolution(f"{poses}, line {table.lines[error.index or 0]}: {error}") from None
     _write(trajectory, poses, output, period, report)
 
 
@@ -128,6 +157,8 @@ def _write(
     files = {output: trajectory_csv(trajectory, period)}
     use = library.peak_use(trajectory.robot, *trajectory.controller_points())
     facts = describe(trajectory.duration, use)
+    if use.torque:
+        facts += [("energy", f"{trajectory.energy:.4g} s"), ("work", f"{trajectory.work:.4g} J")]
     if report is not None:
         from ..view.report import Motion, report_html
 

@@ -4,13 +4,15 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import Error
+from ..errors import Error, UnknownName
 from ..inputs import Array, number
 from ..model.poses import poses_from_rows
 from ..model.robot import Robot
+from ..trajectory.curves import MOVES
 from ..trajectory.trajectory import Trajectory
 from .tables import ANGLE, LENGTH, PLAIN, read_table
 
@@ -27,7 +29,7 @@ def read_waypoints(path: Path, robot: Robot) -> Array:
     """(n, dof) joint values inside the limits, from a column a joint."""
     sliding = {joint.name for joint in robot.arm.joints if joint.kind == "prismatic"}
     columns = {name: LENGTH if name in sliding else ANGLE for name in robot.joint_names}
-    q, lines = read_table(path, columns)
+    q, _, lines = read_table(path, columns)
     try:
         robot.limits.require_inside(q, lambda row: f"{path}, line {lines[row]}")
     except Error as error:
@@ -36,10 +38,20 @@ def read_waypoints(path: Path, robot: Robot) -> Array:
     return q
 
 
-def read_poses(path: Path) -> tuple[Array, list[int]]:
-    """(n, 4, 4) poses, and the line of each."""
-    rows, lines = read_table(path, POSE_COLUMNS)
-    return poses_from_rows(rows, lambda row: f"{path}, line {lines[row]}"), lines
+class PoseTable(NamedTuple):
+    poses: Array
+    moves: list[str]  # how the tool gets to each pose
+    blends: Array  # NaN where the table gives none
+    lines: list[int]
+
+
+def read_poses(path: Path) -> PoseTable:
+    rows, moves, lines = read_table(path, POSE_COLUMNS, {"blend": LENGTH}, "move")
+    for move, line in zip(moves, lines):
+        if move and move not in MOVES:
+            raise UnknownName(f"move in {path}, line {line}:", move, MOVES)
+    poses = poses_from_rows(rows[:, :7], lambda row: f"{path}, line {lines[row]}")
+    return PoseTable(poses, [move or "line" for move in moves], rows[:, 7], lines)
 
 
 def trajectory_csv(trajectory: Trajectory, period: float) -> bytes:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,31 +25,49 @@ _SPELLINGS = {"radians": "rad", "degrees": "deg", "metres": "m", "meters": "m"}
 _HEADING = re.compile(r"(.*?)(?:[\[(](.*)[\])])?", re.DOTALL)
 
 
-def read_table(path: Path, columns: Mapping[str, Units]) -> tuple[Array, list[int]]:
-    """The named columns in SI units, and the line that each row came from.
+class Table(NamedTuple):
+    values: Array  # in SI units; NaN where an optional column has no value
+    words: list[str]  # of the text column, in lower case
+    lines: list[int]  # that each row came from
+
+
+def read_table(
+    path: Path,
+    columns: Mapping[str, Units],
+    optional: Mapping[str, Units] | None = None,
+    text_column: str = "",
+) -> Table:
+    """The named columns, then the optional ones.
 
     The header is the first row that has every name, in any order and letter case; a name may
     be followed by its unit in brackets. Other columns are ignored, and so are empty rows and
     rows that start with #.
     """
     text = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig", "replace")
+    wanted, rows, words, lines = {**columns, **(optional or {})}, [], [], []
     try:
         separator, header_line, headings = _find_header(text, list(columns), path)
-        places = [_column(headings, name, units, path) for name, units in columns.items()]
+        places, factors = zip(
+            *(_column(headings, name, units, path) for name, units in wanted.items())
+        )
+        word_place = _column(headings, text_column, {}, path)[0] if text_column else None
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
-        rows, lines = [], []
         for row in reader:
             if reader.line_num > header_line and "".join(row).strip()[:1] not in ("", "#"):
                 where = f"{path}, line {reader.line_num}"
                 if "".join(row[len(headings) :]).strip():
                     raise Error(f"{where} has more values than the header has names.")
-                rows.append([_value(row, k, name, where) for name, (k, _) in zip(columns, places)])
+                cells = zip(wanted, (_cell(row, place) for place in places))
+                rows.append(
+                    [_value(c, n, where) if c or n in columns else math.nan for n, c in cells]
+                )
+                words.append(_cell(row, word_place).lower())
                 lines.append(reader.line_num)
     except csv.Error as error:
         raise Error(f"{path} is not a CSV table: {error}.") from None
     if not rows:
         raise Error(f"{path} has no rows below its header.")
-    return np.array(rows) * [factor for _, factor in places], lines
+    return Table(np.array(rows) * factors, words, lines)
 
 
 def _split(heading: str) -> tuple[str, str]:
@@ -73,8 +92,12 @@ def _find_header(text: str, names: Sequence[str], path: Path) -> tuple[str, int,
     )
 
 
-def _column(headings: Sequence[str], name: str, units: Units, path: Path) -> tuple[int, float]:
+def _column(
+    headings: Sequence[str], name: str, units: Units, path: Path
+) -> tuple[int | None, float]:
     places = [k for k, heading in enumerate(headings) if _split(heading)[0] == _split(name)[0]]
+    if not places:
+        return None, 1.0
     if len(places) > 1:
         raise Error(f"{path} has two columns named {name}.")
     unit = _split(headings[places[0]])[1]
@@ -83,9 +106,12 @@ def _column(headings: Sequence[str], name: str, units: Units, path: Path) -> tup
     return places[0], units.get(unit, 1.0)
 
 
-def _value(row: Sequence[str], place: int, name: str, where: str) -> float:
+def _cell(row: Sequence[str], place: int | None) -> str:
+    return row[place].strip() if place is not None and place < len(row) else ""
+
+
+def _value(cell: str, name: str, where: str) -> float:
     """A comma is a decimal comma: no value here is large enough to group its thousands."""
-    cell = row[place].strip() if place < len(row) else ""
     try:
         value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, stack_floats, subroutine
+from ..model.lanes import LANES, at, put_three, three
 from ..model.scalars import clamp, greater
-from ..model.vectors import Vector
 from .answers import BAD_REQUEST, read_request, seed_row
 from .bounds import HOME, LIMITS, WEIGHT, aim, nearest_turn
 from .formulas import (
@@ -39,11 +39,11 @@ from .formulas import (
 DOUBTFUL = -1  # in place of a count of answers
 
 # A lane is one side of the shoulder and the elbow of one pose; it solves both sides of the wrist.
-_LANES, _LANES_A_POSE = 32, 4
+_LANES_A_POSE = 4
 _WIDEST_VECTOR = 8  # one pose fills this many lanes, or the loop would not use vectors
-# The scratch array has a row of _LANES values for each of these. The last two are for each side.
+# The scratch array has a row of LANES values for each of these. The last two are for each side.
 _X, _Z, _CENTRE, _SEED, _DOUBT, _TRAVEL, _JOINTS, _ROWS = 0, 3, 6, 9, 15, 16, 18, 30
-_SCRATCH = _ROWS * _LANES
+_SCRATCH = _ROWS * LANES
 
 
 @kernel
@@ -68,8 +68,8 @@ def solve_unseeded(form: Array, pose: Array, out: Array) -> int:
 def solve_many(form: Array, poses: Array, seeds: Array, out: Array, counts: Indices) -> int:
     """As `solve_one` for each pose. Return how many are DOUBTFUL."""
     lanes, doubtful = stack_floats(_SCRATCH), 0
-    for first in range(0, len(poses), _LANES // _LANES_A_POSE):
-        end = min(first + _LANES // _LANES_A_POSE, len(poses))
+    for first in range(0, len(poses), LANES // _LANES_A_POSE):
+        end = min(first + LANES // _LANES_A_POSE, len(poses))
         for i in range(first, end):
             lane, seed = (i - first) * _LANES_A_POSE, seeds[seed_row(seeds, i)]
             counts[i] = _load(form, poses[i], seed, lanes, lane, _LANES_A_POSE)
@@ -82,32 +82,17 @@ def solve_many(form: Array, poses: Array, seeds: Array, out: Array, counts: Indi
 
 
 @inlined
-def _at(row: int, lane: int) -> np.uint64:
-    return np.uint64(row * _LANES + lane)  # unsigned, so that Numba adds no test for negatives
-
-
-@inlined
-def _three(lanes: Array, row: int, lane: int) -> Vector:
-    return lanes[_at(row, lane)], lanes[_at(row + 1, lane)], lanes[_at(row + 2, lane)]
-
-
-@inlined
-def _put_three(lanes: Array, row: int, lane: int, values: tuple[float, ...]) -> None:
-    lanes[_at(row, lane)], lanes[_at(row + 1, lane)], lanes[_at(row + 2, lane)] = values
-
-
-@inlined
 def _load(form: Array, pose: Array, seed: Array, lanes: Array, first: int, copies: int) -> bool:
     valid, target = read_request(pose, seed)
     wrist = wrist_of(form, target)
     for k in range(copies):
-        _put_three(lanes, _X, first + k, wrist.x)
-        _put_three(lanes, _Z, first + k, wrist.z)
-        _put_three(lanes, _CENTRE, first + k, wrist.centre)
+        put_three(lanes, _X, first + k, wrist.x)
+        put_three(lanes, _Z, first + k, wrist.z)
+        put_three(lanes, _CENTRE, first + k, wrist.centre)
     for j in range(6):
         value = seed[j]
         for k in range(copies):
-            lanes[_at(_SEED + j, first + k)] = value
+            lanes[at(_SEED + j, first + k)] = value
     return valid
 
 
@@ -119,7 +104,7 @@ def _solve_lanes(form: Array, lanes: Array, used: int) -> None:
             branch = spherical_branch(arm, _wrist_in(lanes, lane), sides_of(2 * lane), NO_FREEDOM)
             doubtful = _store(form, branch, branch.angles, lanes, 0, lane)
             doubtful |= _store(form, branch, flipped(branch.angles), lanes, 1, lane)
-            lanes[_at(_DOUBT, lane)] = doubtful
+            lanes[at(_DOUBT, lane)] = doubtful
     else:
         for lane in range(used):
             wrist = _wrist_in(lanes, lane)
@@ -127,12 +112,12 @@ def _solve_lanes(form: Array, lanes: Array, used: int) -> None:
             doubtful = _store(form, branch, branch.angles, lanes, 0, lane)
             branch = parallel_branch(arm, wrist, sides_of(2 * lane + 1), NO_FREEDOM)
             doubtful |= _store(form, branch, branch.angles, lanes, 1, lane)
-            lanes[_at(_DOUBT, lane)] = doubtful
+            lanes[at(_DOUBT, lane)] = doubtful
 
 
 @inlined
 def _wrist_in(lanes: Array, lane: int) -> Wrist:
-    return Wrist(_three(lanes, _X, lane), _three(lanes, _Z, lane), _three(lanes, _CENTRE, lane))
+    return Wrist(three(lanes, _X, lane), three(lanes, _Z, lane), three(lanes, _CENTRE, lane))
 
 
 @inlined
@@ -142,20 +127,20 @@ def _store(form: Array, branch: Branch, angles: Six, lanes: Array, side: int, la
     Return whether it is doubtful.
     """
     row = _JOINTS + 6 * side
-    _put_three(lanes, row, lane, angles[:3])
-    _put_three(lanes, row + 3, lane, angles[3:])
+    put_three(lanes, row, lane, angles[:3])
+    put_three(lanes, row + 3, lane, angles[3:])
     error = form[FIT, TOLERANCE] / 2 + 1e-8  # of a rounded pose, with room to spare
     travel, excess, band = 0.0, 0.0, sway(branch, error)
     for j in range(6):
         lower, upper = form[BOUNDS + LIMITS, j], form[BOUNDS + LIMITS + 1, j]
-        seed = lanes[_at(_SEED + j, lane)]
-        q = form[SIGNS, j] * (lanes[_at(row + j, lane)] - form[ZEROS, j])
+        seed = lanes[at(_SEED + j, lane)]
+        q = form[SIGNS, j] * (lanes[at(row + j, lane)] - form[ZEROS, j])
         q = nearest_turn(q, aim(seed, lower - band, upper + band))
-        lanes[_at(row + j, lane)] = q
+        lanes[at(row + j, lane)] = q
         travel += (form[BOUNDS + WEIGHT, j] * (q - seed)) ** 2
         excess = greater(excess, abs(q - clamp(q, lower, upper)))
     reached = (branch.shoulder_gap > 0) & (branch.elbow_gap > 0)
-    lanes[_at(_TRAVEL + side, lane)] = travel if reached & (excess == 0) else math.inf
+    lanes[at(_TRAVEL + side, lane)] = travel if reached & (excess == 0) else math.inf
     return (
         (abs(branch.shoulder_gap) < 8 * error)
         | (abs(branch.elbow_gap) < 8 * error)
@@ -170,14 +155,14 @@ def _unload(lanes: Array, first: int, out: Array) -> int:
     count, doubts = 0, 0.0
     for slot in range(BRANCHES):
         lane, side = first + slot // 2, slot % 2
-        travel, rank = lanes[_at(_TRAVEL + side, lane)], 0
+        travel, rank = lanes[at(_TRAVEL + side, lane)], 0
         for other in range(BRANCHES):
-            rival = lanes[_at(_TRAVEL + other % 2, first + other // 2)]
+            rival = lanes[at(_TRAVEL + other % 2, first + other // 2)]
             rank += rival <= travel if other < slot else rival < travel
         blank = 0.0 if travel < math.inf else math.nan
         count += travel < math.inf
-        doubts += lanes[_at(_DOUBT, lane)]
+        doubts += lanes[at(_DOUBT, lane)]
         if rank < len(out):
             for j in range(6):
-                out[np.uint64(rank), j] = lanes[_at(_JOINTS + 6 * side + j, lane)] + blank
+                out[np.uint64(rank), j] = lanes[at(_JOINTS + 6 * side + j, lane)] + blank
     return DOUBTFUL if doubts else min(count, len(out))

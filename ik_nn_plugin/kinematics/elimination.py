@@ -171,7 +171,7 @@ def _triangulate(matrix: Array, columns: int) -> tuple[float, float]:
 
 @inlined
 def _to_half_angles(system: Array, halves: Array) -> None:
-    """(1 + t²) (α + β cos + γ sin) = (α + β) + 2γ t + (α - β) t², for d and then for e."""
+    """(1 + t²) (u + v cos + w sin) = (u + v) + 2w t + (u - v) t², for d and then for e."""
     for part in range(3):
         for i in range(6):
             terms = halves[part, i]

@@ -114,19 +114,15 @@ def jacobians(chain: Array, q: Array) -> Array:
     return result
 
 
-@inlined
-def tcp_speed(chain: Array, frames: Array, qd: Array) -> float:
-    """In metres a second, for placed `frames`."""
-    velocity = ZERO
-    for i in range(len(chain) - 1):
-        velocity = add(velocity, scale(qd[int(chain[i, DRIVER])], _motion(chain, frames, i)[0]))
-    return norm(velocity)
-
-
 @kernel
 def tcp_speeds(chain: Array, q: Array, qd: Array) -> Array:
-    frames, speeds = np.empty((len(chain), 12)), np.empty(len(q))
-    for n in range(len(q)):
-        place_frames(chain, q[n], frames)
-        speeds[n] = tcp_speed(chain, frames, qd[n])
+    """In metres a second, for (dof, n) arrays."""
+    frames, speeds = np.empty((len(chain), 12)), np.empty(q.shape[1])
+    for n in range(len(speeds)):
+        place_frames(chain, q[:, n], frames)
+        velocity = ZERO
+        for i in range(len(chain) - 1):
+            speed = qd[int(chain[i, DRIVER]), n]
+            velocity = add(velocity, scale(speed, _motion(chain, frames, i)[0]))
+        speeds[n] = norm(velocity)
     return speeds

@@ -6,28 +6,32 @@ from typing import NamedTuple
 import numpy as np
 
 from ..inputs import Array
-from ..jit import inlined, kernel
-from .chain import AXIS, DRIVER, MULTIPLIER, ORIGIN, SLIDES, place_frames
+from ..jit import inlined, kernel, stack_floats, subroutine
+from .chain import AXIS, DRIVER, MULTIPLIER, OFFSET, ORIGIN, SLIDES
+from .lanes import LANES, add_three, frame_in, put_frame_in, put_three, three
 from .parts import inertia_tensor
+from .trig import cos_sin
 from .vectors import (
+    IDENTITY,
     ZERO,
     Vector,
     add,
+    compose,
     cross,
     dot,
     frame_at,
-    put_vector,
     rotate,
     scale,
+    spun,
     subtract,
     unrotate,
-    vector_at,
 )
 
 # Columns of `drives`, all on the joint's side of the gear. Coulomb torques are magnitudes.
 DRIVE_KEYS = ("motor_inertia", "viscous_friction", "coulomb_forward", "coulomb_backward")
 MOTOR_INERTIA, VISCOUS, COULOMB_FORWARD, COULOMB_BACKWARD = range(4)
 MASS = 12
+_FORCE, _MOMENT, _SCRATCH = 12, 15, 12 * LANES
 
 
 class Dynamics(NamedTuple):
@@ -43,45 +47,87 @@ def pack_masses(moments: Sequence[Array]) -> Array:
     return np.array([[*inertia_tensor(m).ravel(), *m[:, 3]] for m in moments])
 
 
-@inlined
-def inertial_torque(
-    model: Dynamics, frames: Array, qd: Array, qdd: Array, lift: Vector, loads: Array, torque: Array
+@kernel
+def new_links(model: Dynamics) -> Array:
+    """Lanes for each moving joint: its frame, then the force and moment on what it carries."""
+    return np.empty((len(model.chain) - 1, (_MOMENT + 3) * LANES))
+
+
+@subroutine
+def place_links(chain: Array, q: Array, first: int, used: int, links: Array) -> None:
+    """Put the frames for `used` columns of (dof, n) `q` into `links`."""
+    frames = stack_floats(_SCRATCH)
+    for lane in range(used):
+        put_frame_in(frames, lane, IDENTITY)
+    for i in range(len(links)):
+        step, values, link = frame_at(chain, i), q[int(chain[i, DRIVER]), first:], links[i]
+        multiplier, offset, slides = chain[i, MULTIPLIER], chain[i, OFFSET], chain[i, SLIDES]
+        for lane in range(used):
+            position = multiplier * values[lane] + offset
+            cosine, sine = cos_sin((1 - slides) * position)
+            x, y, z, origin = spun(compose(frame_in(frames, lane), step), cosine, sine)
+            frame = x, y, z, add(origin, scale(slides * position, z))
+            put_frame_in(frames, lane, frame)
+            put_frame_in(link, lane, frame)
+
+
+@subroutine
+def inertial_torques(
+    model: Dynamics,
+    links: Array,
+    qd: Array,
+    qdd: Array,
+    lift: Vector,
+    first: int,
+    used: int,
+    out: Array,
 ) -> None:
-    """Write the torque without friction, for placed `frames`. `loads` is (joints, 6) scratch."""
-    chain = model.chain
-    spin, spin_rate, acceleration, previous = ZERO, ZERO, lift, ZERO
-    for i in range(len(model.masses)):
-        frame = frame_at(frames, i)
-        axis, origin = scale(chain[i, MULTIPLIER], frame[2]), frame[3]
-        driver = int(chain[i, DRIVER])
-        speed, speed_rate = scale(qd[driver], axis), scale(qdd[driver], axis)
-        acceleration = add(acceleration, _swing(spin, spin_rate, subtract(origin, previous)))
-        if chain[i, SLIDES]:
-            acceleration = add(acceleration, add(speed_rate, scale(2.0, cross(spin, speed))))
-        else:
-            spin_rate = add(spin_rate, add(speed_rate, cross(spin, speed)))
-            spin = add(spin, speed)
-
-        inertia = frame_at(model.masses, i)
-        offset_mass = rotate(frame, inertia[3])
-        own_spin, own_spin_rate = unrotate(frame, spin), unrotate(frame, spin_rate)
-        euler = add(rotate(inertia, own_spin_rate), cross(own_spin, rotate(inertia, own_spin)))
-        force = add(
-            scale(model.masses[i, MASS], acceleration), _swing(spin, spin_rate, offset_mass)
+    """Write the torque without friction for placed `links`. All three arrays are (dof, n)."""
+    chain, state = model.chain, stack_floats(_SCRATCH)
+    for lane in range(used):
+        put_frame_in(state, lane, (ZERO, ZERO, lift, ZERO))
+    for i in range(len(links)):
+        driver, link, inertia = int(chain[i, DRIVER]), links[i], frame_at(model.masses, i)
+        sliding, mass = chain[i, MULTIPLIER] * chain[i, SLIDES], model.masses[i, MASS]
+        turning, speeds, rates = (
+            chain[i, MULTIPLIER] - sliding,
+            qd[driver, first:],
+            qdd[driver, first:],
         )
-        moment = add(rotate(frame, euler), cross(offset_mass, acceleration))
-        put_vector(loads, i, 0, force)
-        put_vector(loads, i, 3, add(moment, cross(origin, force)))  # about the base's origin
-        previous = origin
+        for lane in range(used):
+            spin, spin_rate, acceleration, previous = frame_in(state, lane)
+            frame = frame_in(link, lane)
+            axis, origin = frame[2], frame[3]
+            along, swerve = scale(rates[lane], axis), scale(speeds[lane], cross(spin, axis))
+            acceleration = add(acceleration, _swing(spin, spin_rate, subtract(origin, previous)))
+            acceleration = add(acceleration, scale(sliding, add(along, scale(2.0, swerve))))
+            spin_rate = add(spin_rate, scale(turning, add(along, swerve)))
+            spin = add(spin, scale(turning * speeds[lane], axis))
+            put_frame_in(state, lane, (spin, spin_rate, acceleration, origin))
 
-    for j in range(len(torque)):
-        torque[j] = model.drives[j, MOTOR_INERTIA] * qdd[j]
-    force, moment = ZERO, ZERO
-    for i in range(len(model.masses) - 1, -1, -1):
-        force, moment = add(force, vector_at(loads, i, 0)), add(moment, vector_at(loads, i, 3))
-        about_joint = subtract(moment, cross(vector_at(frames, i, ORIGIN), force))
-        along_axis = dot(vector_at(frames, i, AXIS), force if chain[i, SLIDES] else about_joint)
-        torque[int(chain[i, DRIVER])] += chain[i, MULTIPLIER] * along_axis
+            offset_mass = rotate(frame, inertia[3])
+            own_spin, own_spin_rate = unrotate(frame, spin), unrotate(frame, spin_rate)
+            euler = add(rotate(inertia, own_spin_rate), cross(own_spin, rotate(inertia, own_spin)))
+            force = add(scale(mass, acceleration), _swing(spin, spin_rate, offset_mass))
+            moment = add(rotate(frame, euler), cross(offset_mass, acceleration))
+            put_three(link, _FORCE, lane, force)
+            put_three(link, _MOMENT, lane, add(moment, cross(origin, force)))  # about the base
+
+    for j in range(len(out)):
+        torque, rates, rotor = out[j, first:], qdd[j, first:], model.drives[j, MOTOR_INERTIA]
+        for lane in range(used):
+            torque[lane] = rotor * rates[lane]
+    state[: 6 * LANES].fill(0.0)
+    for i in range(len(links) - 1, -1, -1):
+        torque, link = out[int(chain[i, DRIVER]), first:], links[i]
+        sliding = chain[i, MULTIPLIER] * chain[i, SLIDES]
+        turning = chain[i, MULTIPLIER] - sliding
+        for lane in range(used):
+            add_three(state, 0, lane, three(link, _FORCE, lane))
+            add_three(state, 3, lane, three(link, _MOMENT, lane))
+            force, axis = three(state, 0, lane), three(link, AXIS, lane)
+            moment = subtract(three(state, 3, lane), cross(three(link, ORIGIN, lane), force))
+            torque[lane] += sliding * dot(axis, force) + turning * dot(axis, moment)
 
 
 @inlined
@@ -90,19 +136,32 @@ def _swing(spin: Vector, spin_rate: Vector, lever: Vector) -> Vector:
     return add(cross(spin_rate, lever), cross(spin, cross(spin, lever)))
 
 
-@inlined
-def friction(drives: Array, j: int, speed: float) -> float:
-    coulomb = drives[j, COULOMB_FORWARD] * (speed > 0) - drives[j, COULOMB_BACKWARD] * (speed < 0)
-    return drives[j, VISCOUS] * speed + coulomb
+@kernel
+def torques(model: Dynamics, q: Array, qd: Array, qdd: Array) -> Array:
+    """With friction. Each array is (dof, n)."""
+    links, result, drives = new_links(model), np.empty_like(q), model.drives
+    for first in range(0, q.shape[1], LANES):
+        used = min(LANES, q.shape[1] - first)
+        place_links(model.chain, q, first, used, links)
+        inertial_torques(model, links, qd, qdd, model.lift, first, used, result)
+    for j in range(len(q)):
+        _, viscous, forward, backward = drives[j]
+        torque, speeds = result[j], qd[j]
+        for n in range(len(torque)):
+            torque[n] += (
+                viscous * speeds[n] + forward * (speeds[n] > 0) - backward * (speeds[n] < 0)
+            )
+    return result
 
 
 @kernel
-def torques(model: Dynamics, q: Array, qd: Array, qdd: Array) -> Array:
-    frames, loads = np.empty((len(model.chain), 12)), np.empty((len(model.chain), 6))
-    result = np.empty_like(q)
-    for n in range(len(q)):
-        place_frames(model.chain, q[n], frames)
-        inertial_torque(model, frames, qd[n], qdd[n], model.lift, loads, result[n])
-        for j in range(q.shape[1]):
-            result[n, j] += friction(model.drives, j, qd[n, j])
-    return result
+def path_torques(model: Dynamics, q: Array, slope: Array, bend: Array) -> Array:
+    """(3, dof, n): along a path, torque is [0] * s'' + [1] * s'² + [2], plus friction."""
+    links, terms, still = new_links(model), np.empty((3, *q.shape)), np.zeros_like(q)
+    for first in range(0, q.shape[1], LANES):
+        used = min(LANES, q.shape[1] - first)
+        place_links(model.chain, q, first, used, links)
+        inertial_torques(model, links, still, slope, ZERO, first, used, terms[0])
+        inertial_torques(model, links, slope, bend, ZERO, first, used, terms[1])
+        inertial_torques(model, links, still, still, model.lift, first, used, terms[2])
+    return terms

@@ -163,7 +163,9 @@ class Robot:
         """The joint torques (forces, if prismatic), with the tool, motor inertia and friction."""
         q = self._joint_values(q, "q")
         state = (q, finite(qd, "qd", q.shape), finite(qdd, "qdd", q.shape))
-        return torques(self.dynamics, *map(np.atleast_2d, state)).reshape(q.shape)
+        return torques(self.dynamics, *(np.atleast_2d(v).T.copy() for v in state)).T.reshape(
+            q.shape
+        )
 
     def body_poses(self, q: ArrayLike) -> Array:
         """(bodies, 4, 4), or n of those: the frames of `bodies`."""

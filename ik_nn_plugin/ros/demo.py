@@ -102,7 +102,8 @@ def weld(client: Client, seam: Array, seed: list[float]) -> tuple[Any, Array]:
     client.node.create_subscription(
         JointState, "joint_states", reports.append, qos_profile_sensor_data
     )
-    goal = {"frame_id": "pipe", "straight": True, "max_tool_speed": WELD_SPEED}
+    goal: dict[str, Any] = {"frame_id": "pipe", "straight": True, "max_tool_speed": WELD_SPEED}
+    goal["moves"] = ["spline"] * len(seam)
     result = _ok(client.move(poses=seam, timeout=60, **goal))
     seen = len(reports)
     client.wait_for(lambda: len(reports) > seen + 5, "joint_states", 5)

@@ -119,6 +119,7 @@ class TrajectoryNode(RobotNode):
         result.plan_id, result.trajectory = plan.name, plan.message
         result.duration, result.peak_velocity = plan.trajectory.duration, plan.use.velocity
         result.peak_acceleration, result.peak_torque = plan.use.acceleration, plan.use.torque
+        result.peak_jerk, (result.energy, result.work) = plan.use.jerk, plan.energy_and_work
         if handle.request.plan_only:
             return
         execution, last_feedback = Execution(plan, self._controller, self._tolerances), 0.0

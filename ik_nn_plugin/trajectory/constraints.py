@@ -100,7 +100,7 @@ def _ceiling_for_pace(here: float, there: float, width: float) -> float:
 
 def tool_slopes(chain: Array, path: Path, grid: Grid, share: float) -> Array:
     """Metres that the TCP moves per unit of the parameter, at a share of each cell."""
-    q, slope, _ = states_at(path.pieces, grid.spans, grid.starts + share * grid.widths)
+    q, slope, *_ = states_at(path.pieces, grid.spans, grid.starts + share * grid.widths)
     return tcp_speeds(chain, q, slope)
 
 

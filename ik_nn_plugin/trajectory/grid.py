@@ -12,7 +12,6 @@ from ..model.scalars import greater
 from .path import Path
 from .polynomials import slope_hulls
 
-_CELLS = 1000  # for a whole path, unless its spans need more
 _SHORTEST_CELL = 2e-4  # seconds; shorter ones turn the rounding of times into acceleration
 _CELLS_A_TURN = 4.0  # for each change of the tangent by its own length
 _CELLS_BESIDE_A_STOP = 6
@@ -26,7 +25,9 @@ class Grid(NamedTuple):
 
 
 @kernel
-def make_grid(path: Path, limits: Array, least_paces: Array, longest_travel: float) -> Grid:
+def make_grid(
+    path: Path, limits: Array, least_paces: Array, longest_travel: float, least_cells: int
+) -> Grid:
     """A pace is seconds per unit of the parameter; `least_paces` is empty, or one a span.
 
     No joint moves much more than `longest_travel` in a cell.
@@ -48,7 +49,7 @@ def make_grid(path: Path, limits: Array, least_paces: Array, longest_travel: flo
         total += pace * length
 
     plan = np.empty((count, 3), np.int64)  # even cells, and halvings of the first and the last
-    cell_time = max(total / _CELLS, _SHORTEST_CELL)
+    cell_time = max(total / least_cells, _SHORTEST_CELL)
     for span in range(count):
         seconds = paces[span] * path.lengths[span]
         cells = math.ceil(max(seconds / cell_time, needed[span]) + 1e-9)

@@ -25,6 +25,6 @@ def pieces_between(first: State, second: State, durations: Array) -> Array:
     return np.stack([first[0], first[1], first[2] / 2, *higher], axis=1)
 
 
-def pieces_through(times: Array, points: State) -> Array:
+def pieces_through(durations: Array, points: State) -> Array:
     before, after = tuple(p[:-1] for p in points), tuple(p[1:] for p in points)
-    return pieces_between(before, after, np.diff(times))
+    return pieces_between(before, after, durations)

@@ -32,7 +32,8 @@ class Path(NamedTuple):
     start: Array
 
 
-def read_path(spline: Spline, limits: Limits) -> Path:
+def read_path(spline: Spline, limits: Limits, smooth: bool) -> Path:
+    """With `smooth`, acceleration may not jump, so a jump in curvature is a stop too."""
     if not isinstance(spline, BSpline | PPoly):
         kind = type(spline).__name__
         raise Error(f"The path must be a SciPy BSpline or PPoly, not {kind}. Use ik.smooth first.")
@@ -54,6 +55,8 @@ def read_path(spline: Spline, limits: Limits) -> Path:
     start, stops = np.empty(dof), np.empty(len(lengths) + 1, np.bool_)
     fault, span, joint, value = _join(pieces, lengths, limits.table, stops, start)
     if fault == _SOUND:
+        if smooth:
+            _stop_at_curvature_jumps(pieces[:span], lengths, stops)
         return Path(pieces[:span], lengths[:span], stops[: span + 1], start)
 
     name = limits.joint_names[joint]
@@ -153,6 +156,19 @@ def _join(
             kept += 1
     stops[0] = stops[kept] = True
     return _SOUND, kept, 0, 0.0
+
+
+@kernel
+def _stop_at_curvature_jumps(pieces: Array, lengths: Array, stops: NDArray[np.bool_]) -> None:
+    for span in range(1, len(pieces)):
+        jump, size = 0.0, 0.0
+        for j in range(pieces.shape[2]):
+            _, slope, bend, kink = state_at(pieces, span - 1, j, lengths[span - 1])
+            jump = max(jump, abs(2 * pieces[span, 2, j] - bend))
+            shortest = min(lengths[span - 1], lengths[span])
+            size = max(size, abs(bend) + abs(kink) * lengths[span - 1] + abs(slope) / shortest)
+            size = max(size, abs(pieces[span, 3, j]) * lengths[span])
+        stops[span] |= jump > 100 * _KINK * size
 
 
 @inlined

@@ -34,4 +34,4 @@ class Playback:
     def sample(self, times: Array) -> Array:
         """(3, n, dof): position, velocity and acceleration."""
         which = np.maximum(np.searchsorted(self._times, times, "right") - 1, 0)
-        return states_at(self._pieces, which, times - self._times[which])
+        return states_at(self._pieces, which, times - self._times[which])[:3].swapaxes(1, 2)

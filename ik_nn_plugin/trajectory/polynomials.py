@@ -6,6 +6,7 @@ import numpy as np
 
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, stack_floats, subroutine
+from ..model.vectors import Row
 
 MAX_DEGREE = 11
 TERMS = MAX_DEGREE + 1
@@ -14,23 +15,38 @@ _SQUARE = TERMS * TERMS
 
 
 @inlined
-def state_at(pieces: Array, piece: int, joint: int, at: float) -> tuple[float, float, float]:
-    """The value and its first two derivatives."""
-    value, slope, bend = 0.0, 0.0, 0.0
+def state_at(pieces: Array, piece: Row, joint: Row, at: float) -> tuple[float, float, float, float]:
+    """The value and its first three derivatives."""
+    if pieces.shape[1] == 4:
+        a, b, c, d = (
+            pieces[piece, 0, joint],
+            pieces[piece, 1, joint],
+            pieces[piece, 2, joint],
+            pieces[piece, 3, joint],
+        )
+        return (
+            a + at * (b + at * (c + at * d)),
+            b + at * (2 * c + 3 * at * d),
+            2 * c + 6 * at * d,
+            6 * d,
+        )
+    value, slope, bend, kink = 0.0, 0.0, 0.0, 0.0
     for power in range(pieces.shape[1] - 1, -1, -1):
-        bend = bend * at + 2 * slope
-        slope = slope * at + value
-        value = value * at + pieces[piece, power, joint]
-    return value, slope, bend
+        kink, bend, slope = kink * at + 3 * bend, bend * at + 2 * slope, slope * at + value
+        value = value * at + pieces[piece, np.uint64(power), joint]
+    return value, slope, bend, kink
 
 
 @kernel
 def states_at(pieces: Array, which: Indices, at: Array) -> Array:
-    """(3, n, dof): `state_at` for many places."""
-    states = np.empty((3, len(at), pieces.shape[2]))
-    for n in range(len(at)):
-        for j in range(pieces.shape[2]):
-            states[0, n, j], states[1, n, j], states[2, n, j] = state_at(pieces, which[n], j, at[n])
+    """(4, dof, n): `state_at` for many places."""
+    states = np.empty((4, pieces.shape[2], len(at)))
+    for j in range(pieces.shape[2]):
+        q, slope, bend, kink = states[0, j], states[1, j], states[2, j], states[3, j]
+        for n in range(len(at)):
+            q[n], slope[n], bend[n], kink[n] = state_at(
+                pieces, np.uint64(which[n]), np.uint64(j), at[n]
+            )
     return states
 
 

@@ -4,17 +4,25 @@ import math
 
 import numpy as np
 
-from ..errors import Error
-from ..inputs import number
+from ..errors import Error, UnknownName
+from ..inputs import number, whole
 from ..model.robot import Robot
-from .constraints import kinematic_constraints, limit_tool_speed, tool_slopes
+from .constraints import Constraints, kinematic_constraints, limit_tool_speed, tool_slopes
 from .grid import Grid, make_grid
-from .path import Spline, read_path
+from .path import Path, Spline, read_path
+from .phase_plane import cheapest
+from .quintic import Nodes
+from .smooth_timing import smooth_timing
+from .smooth_trajectory import SmoothTrajectory
 from .sweep import fastest
-from .torque import LONGEST_TRAVEL, fastest_with_torque
+from .swept import SweptTrajectory
+from .torque import LONGEST_TRAVEL, fastest_with_torque, slowed_to_hold
 from .trajectory import Trajectory
 
 MIN_SCALING, MIN_TOOL_SPEED = 1e-4, 1e-6
+METHODS = ("auto", "dp")
+_TOOL_TRAVEL = 0.1  # radians in a cell, for samples to bound the tool speed
+_CELLS, _CELLS_WITH_TORQUE = 1000, 500  # for a whole path, unless its spans need more
 _NO_PACES = np.empty(0)
 
 
@@ -24,12 +32,18 @@ def retime(
     velocity_scaling: float = 1.0,
     acceleration_scaling: float = 1.0,
     tool_speed: float = math.inf,
+    energy_weight: float = 0.0,
+    method: str = "auto",
+    levels: int = 4000,
 ) -> Trajectory:
     """The fastest rest-to-rest motion along a SciPy spline of joint values.
 
-    The robot's velocity, acceleration and effort limits hold at every instant, and so does
-    `tool_speed`, the TCP's top speed in m/s. The scalings are the shares of those limits to use.
-    It stops wherever the path's tangent breaks.
+    The robot's limits hold at every instant, and so does `tool_speed`, the TCP's top speed in
+    m/s. The scalings are the shares of those limits to use. With `energy_weight` it minimises
+    duration + energy_weight * energy instead. It stops wherever the path's tangent breaks and,
+    under jerk limits or an energy weight, wherever its curvature does.
+
+    `method="dp"` is Hu's dynamic programme, on `levels` speeds at each point; it has no jerk limit.
     """
     require_timing_limits(robot)
     if velocity_scaling != 1 or acceleration_scaling != 1:
@@ -38,23 +52,63 @@ def retime(
             acceleration=robot.limits.acceleration
             * scaling(acceleration_scaling, "acceleration_scaling"),
         )
-    spans, limits = read_path(path, robot.limits), robot.limits.table
-    with_torque, with_tool = "effort" in robot.limits.known, tool_speed != math.inf
-
-    paces = _NO_PACES
-    if with_tool:
+    known = robot.limits.known
+    energy = _energy_weight(robot, energy_weight) if energy_weight != 0 else 0.0
+    if method not in METHODS:
+        raise UnknownName("timing method", method, METHODS)
+    if method == "dp" and "jerk" in known:
+        raise Error("The method dp cannot hold jerk limits. Remove them: with_limits(jerk=np.inf).")
+    continuous = method == "auto" and ("jerk" in known or energy > 0)
+    spans = read_path(path, robot.limits, continuous)
+    if tool_speed != math.inf:
         tool_speed = number(tool_speed, "The tool speed", above=MIN_TOOL_SPEED)
-        whole = Grid(np.arange(len(spans.lengths)), 0 * spans.lengths, spans.lengths)
-        paces = tool_slopes(robot.chain, spans, whole, 0.5) / tool_speed
-    grid = make_grid(spans, limits, paces, LONGEST_TRAVEL if with_torque or with_tool else math.inf)
-    constraints = kinematic_constraints(spans, grid, limits)
-    if with_tool:
-        limit_tool_speed(robot.chain, spans, grid, tool_speed, constraints.ceilings)
-    if with_torque and len(grid.widths):
+    if not len(spans.lengths):
+        rest = np.array([spans.start, 0 * spans.start, 0 * spans.start])[:, None]
+        return SmoothTrajectory(robot, tool_speed, Nodes(np.zeros(1, np.int64), rest))
+
+    grid, constraints = _kinematic_limits(robot, spans, tool_speed)
+    if "effort" in known:
         x, constraints = fastest_with_torque(robot, spans, grid, constraints)
     else:
         x = fastest(constraints)
-    return Trajectory(robot, tool_speed, spans, grid, x, constraints.braking)
+    if continuous:
+        return SmoothTrajectory(
+            robot, tool_speed, smooth_timing(robot, spans, grid, x, tool_speed, energy)
+        )
+    if method == "dp":
+        x = cheapest(
+            robot,
+            spans,
+            grid,
+            constraints,
+            1.5 * x.max(),
+            whole(levels, "levels", 2, 10**6),
+            energy,
+        )
+    if "effort" in known:
+        x = slowed_to_hold(robot, spans, grid, x)
+    return SweptTrajectory(robot, tool_speed, spans, grid, x)
+
+
+def _kinematic_limits(robot: Robot, path: Path, tool_speed: float) -> tuple[Grid, Constraints]:
+    limits, paces, travel, cells = robot.limits.table, _NO_PACES, math.inf, _CELLS
+    if "effort" in robot.limits.known:
+        travel, cells = LONGEST_TRAVEL, _CELLS_WITH_TORQUE
+    if tool_speed < math.inf:
+        spans = Grid(np.arange(len(path.lengths)), 0 * path.lengths, path.lengths)
+        paces, travel = tool_slopes(robot.chain, path, spans, 0.5) / tool_speed, _TOOL_TRAVEL
+    grid = make_grid(path, limits, paces, travel, cells)
+    constraints = kinematic_constraints(path, grid, limits)
+    if tool_speed < math.inf:
+        limit_tool_speed(robot.chain, path, grid, tool_speed, constraints.ceilings)
+    return grid, constraints
+
+
+def _energy_weight(robot: Robot, value: float) -> float:
+    weight = number(value, "energy_weight", above=0, at_most=1e6)
+    if "effort" not in robot.limits.known:
+        raise Error("Energy is measured against effort limits, and this robot has none.")
+    return weight
 
 
 def scaling(value: float, name: str) -> float:
@@ -73,8 +127,3 @@ def require_timing_limits(robot: Robot) -> None:
             )
     if "effort" in limits.known:
         _ = robot.moments
-    if "jerk" in limits.known:
-        raise Error(
-            "This robot has jerk limits, which retime cannot hold. To time it without them, set "
-            "has_jerk_limits to false in its joint_limits.yaml, or call with_limits(jerk=np.inf)."
-        )

@@ -67,15 +67,15 @@ def _after_push(speeding: Array, cell: int, row: int, x0: float, x1: float) -> f
 
 
 @kernel
-def hardest_stop(braking: Array, x: Array, node: int) -> Array:
-    """`x` up to `node`, and from there the least that the rows allow, ending with its first 0."""
-    stopping = x.copy()
-    while stopping[node] > 0:
+def hardest_stop(braking: Array, x: Array) -> Array:
+    """From `x[0]`, the least x that the rows allow, up to its first 0 or the last node."""
+    stopping, node = x.copy(), 0
+    while stopping[node] > 0 and node < len(x) - 1:
         here, least, last_gasp = stopping[node], 0.0, math.inf
         for row in range(len(braking)):
             if braking[row, 1, node] > 0 and braking[row, 0, node] * here > _ROUNDING:
                 least = greater(least, (braking[row, 0, node] * here - 1) / braking[row, 1, node])
-        if least > 0 and x[node + 1] > 0:  # if the next cell is the last, do not crawl through it
+        if least > 0 and node < len(x) - 2:  # if the next cell is the last, do not crawl through it
             for row in range(len(braking)):
                 last_gasp = lesser(last_gasp, 1 / braking[row, 0, node + 1])
             least = greater(least, lesser(last_gasp, here * lesser(1.0, x[node + 1] / x[node])))

@@ -13,7 +13,8 @@ from ..model.robot import Robot
 from .smoothing import MAX_WAYPOINTS, MIN_TOLERANCE, smooth
 
 TOLERANCE, ANGLE_TOLERANCE = 0.0005, 0.005  # metres and radians
-_CHORD_SHARE = 0.15  # of the tolerance, for joint-space chords; the rest rounds the corners
+# Of the tolerance, for joint-space chords. So little, that `smooth` sees no corner between two.
+_CHORD_SHARE = 0.004
 _LONGEST_CHORD = 0.1  # radians, so that a chord strays furthest near its middle
 
 
@@ -31,7 +32,7 @@ def line_path(
     pose from the joint values `start`. The tolerances are the TCP's, in metres and radians.
     """
     robot, targets = solver.robot, rigid_poses(poses)
-    allowed = joint_tolerances(robot, tolerance, angle_tolerance) * (1 - 2 * _CHORD_SHARE)
+    allowed = joint_tolerances(robot, tolerance, angle_tolerance) * (1 - 5 * _CHORD_SHARE)
     if not len(targets):
         raise Error("A path needs at least one pose.")
     rows = np.arange(len(targets))  # the given pose that each target leads to

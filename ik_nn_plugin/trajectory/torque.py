@@ -2,115 +2,158 @@
 
 Without friction, torque is inertia * x' / 2 + bend * x + gravity along the path. Each term is
 fitted by a parabola through the cell's ends and middle, whose Bernstein coefficients are bounded;
-`fastest_with_torque` then measures the torque where that fit is worst.
+`slowed_to_hold` then measures the torque where that fit is worst.
 Friction is bounded from the safe side, about the previous pass's speeds.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import Error
-from ..inputs import Array
-from ..jit import inlined, kernel
-from ..model.chain import place_frames
+from ..inputs import Array, Indices
+from ..jit import inlined, kernel, stack_floats
+from ..kinematics.bounds import copy
 from ..model.dynamics import (
     COULOMB_BACKWARD,
     COULOMB_FORWARD,
     VISCOUS,
     Dynamics,
-    inertial_torque,
+    path_torques,
     torques,
 )
+from ..model.lanes import LANES, at, put_three, three
 from ..model.limits import EFFORT
 from ..model.robot import Robot
-from ..model.vectors import ZERO
+from ..model.scalars import greater, lesser
+from ..model.vectors import Vector, scale
 from .constraints import FORCE_SHARE, Constraints
 from .grid import Grid
 from .path import Path
-from .polynomials import state_at, states_at
+from .polynomials import states_at
 from .sweep import fastest
 
-LONGEST_TRAVEL = 0.1  # radians in a cell, for the parabolas to fit
-_INERTIA, _BEND, _GRAVITY, _SLOPE = range(4)
+LONGEST_TRAVEL = 0.6  # radians in a cell, for the parabolas to fit
 _VISCOUS_HEADROOMS = (1.0, 1.5, 1.1, 1.02)  # how much x may grow in each pass
 _WORST_FIT = (0.211, 0.789)  # shares of a cell at which a cubic is furthest from the parabola
 _MEASURED_SHARE = 0.9995
+
+# Rows of a block's lanes: each term at the cell's start, middle and end; then the results.
+_INERTIA, _BEND, _GRAVITY, _SLOPE, _BRAKING, _SPEEDING, _CROWDING, _ROOM = (
+    0,
+    3,
+    6,
+    9,
+    12,
+    18,
+    24,
+    25,
+)
+_SCRATCH = 26 * LANES
+
+
+class Terms(NamedTuple):
+    """Samples along the path. Cell k's start, middle and end are columns firsts[k] and on."""
+
+    torques: Array  # (3, dof, n), from `path_torques`
+    slopes: Array
+    firsts: Indices
 
 
 def fastest_with_torque(
     robot: Robot, path: Path, grid: Grid, kinematic: Constraints
 ) -> tuple[Array, Constraints]:
-    model, effort = robot.dynamics, robot.limits.table[EFFORT]
-    terms = _torque_terms(model, path, grid)
-    x = fastest(kinematic)
-    for headroom in _VISCOUS_HEADROOMS if model.drives[:, VISCOUS].any() else (1.0,):
-        guess = np.maximum(x[:-1], x[1:])
-        constraints, cell, joint = _with_torque(
-            kinematic, terms, grid.widths, model.drives, FORCE_SHARE * effort, guess, headroom
-        )
-        if cell >= 0:
-            raise _too_heavy(robot, path, grid, cell, joint)
+    terms, viscous = torque_terms(robot.dynamics, path, grid), robot.drives[:, VISCOUS].any()
+    x = fastest(kinematic) if viscous else np.ones(len(kinematic.ceilings))
+    for headroom in _VISCOUS_HEADROOMS if viscous else (1.0,):
+        constraints = with_torque(robot, path, grid, kinematic, terms, x, headroom)
         x = fastest(constraints)
-
-    for slowing in 1 - 0.001 * 2.0 ** np.arange(10):
-        use = (
-            np.maximum(*(np.abs(_torque_at(model, path, grid, x, s)) for s in _WORST_FIT)) / effort
-        )
-        if use.max() <= _MEASURED_SHARE:
-            return x, constraints
-        x = x * slowing
-    raise _too_heavy(robot, path, grid, *divmod(int(use.argmax()), robot.dof))
+    return x, constraints
 
 
-def _torque_at(model: Dynamics, path: Path, grid: Grid, x: Array, share: float) -> Array:
-    q, slope, bend = states_at(path.pieces, grid.spans, grid.starts + share * grid.widths)
-    rise = np.diff(x)[:, None]
-    here = x[:-1, None] + share * rise
-    qdd = slope * (rise / (2 * grid.widths[:, None])) + bend * here
-    return torques(model, q, slope * np.sqrt(here), qdd)
+def with_torque(
+    robot: Robot,
+    path: Path,
+    grid: Grid,
+    kinematic: Constraints,
+    terms: Terms,
+    x: Array,
+    headroom: float,
+) -> Constraints:
+    effort, guess = FORCE_SHARE * robot.limits.table[EFFORT], np.maximum(x[:-1], x[1:])
+    result, cell, joint = _with_torque(
+        kinematic, terms, grid.widths, robot.drives, effort, guess, headroom
+    )
+    if cell >= 0:
+        raise too_heavy(robot, path, grid.spans[cell], grid.starts[cell], joint)
+    return result
 
 
-def _too_heavy(robot: Robot, path: Path, grid: Grid, cell: int, joint: int) -> Error:
-    q = states_at(path.pieces, grid.spans, grid.starts)[0]
-    travelled = np.append(0, np.cumsum(np.linalg.norm(np.diff(q, axis=0), axis=1)))
+def slowed_to_hold(robot: Robot, path: Path, grid: Grid, x: Array) -> Array:
+    for attempt in range(12):
+        use, cell, joint = _worst_use(robot.dynamics, robot.limits.table[EFFORT], path, grid, x)
+        if use <= _MEASURED_SHARE:
+            return x
+        x = x / (1 + (use - FORCE_SHARE) * 2.0 ** (attempt + 1))
+    raise too_heavy(robot, path, grid.spans[cell], grid.starts[cell], joint)
+
+
+def too_heavy(robot: Robot, path: Path, span: int, place: float, joint: int) -> Error:
+    q = states_at(path.pieces, np.array([span]), np.array([place]))[0, :, 0]
+    share = (path.lengths[:span].sum() + place) / path.lengths.sum()
     return Error(
         f"{robot.joint_names[joint]} cannot hold the arm against gravity and friction within its "
-        f"effort limit of {robot.limits.effort[joint]:g}, {travelled[cell] / travelled[-1]:.0%} "
-        f"along the path, at joint values {q[cell].round(3).tolist()}. Lighten the tool, or keep "
-        "it closer to the base."
+        f"effort limit of {robot.limits.effort[joint]:g}, {share:.0%} along the path, at joint "
+        f"values {q.round(3).tolist()}. Lighten the tool, or keep it closer to the base."
     )
 
 
 @kernel
-def _torque_terms(model: Dynamics, path: Path, grid: Grid) -> Array:
-    """(cells, 3, 4, dof): the terms at each cell's start, middle and end."""
-    dof, rows = path.pieces.shape[2], len(model.chain)
-    terms = np.empty((len(grid.widths), 3, 4, dof))
-    frames, loads = np.empty((rows, 12)), np.empty((rows, 6))
-    q, bend, still = np.empty(dof), np.empty(dof), np.zeros(dof)
-    for cell in range(len(terms)):
+def _worst_use(
+    model: Dynamics, effort: Array, path: Path, grid: Grid, x: Array
+) -> tuple[float, int, int]:
+    worst, push = (0.0, 0, 0), (x[1:] - x[:-1]) / (2 * grid.widths)
+    for share in _WORST_FIT:
+        states = states_at(path.pieces, grid.spans, grid.starts + share * grid.widths)
+        here = x[:-1] + share * (x[1:] - x[:-1])
+        for j in range(len(effort)):
+            slope, bend = states[1, j], states[2, j]
+            for k in range(len(here)):
+                slope[k], bend[k] = (
+                    slope[k] * np.sqrt(here[k]),
+                    slope[k] * push[k] + bend[k] * here[k],
+                )
+        torque = torques(model, states[0], states[1], states[2])
+        for j in range(len(effort)):
+            for k in range(len(here)):
+                if abs(torque[j, k]) > worst[0] * effort[j]:
+                    worst = abs(torque[j, k]) / effort[j], k, j
+    return worst
+
+
+@kernel
+def torque_terms(model: Dynamics, path: Path, grid: Grid) -> Terms:
+    """Cells of one span share the sample between them."""
+    cells, count = len(grid.widths), 0
+    spans, places, firsts = (
+        np.empty(3 * cells, np.int64),
+        np.empty(3 * cells),
+        np.empty(cells, np.int64),
+    )
+    for cell in range(cells):
+        firsts[cell] = count - (cell > 0 and grid.starts[cell] > 0)
+        count = firsts[cell] + 3
         for k in range(3):
-            out = terms[cell, k]
-            if k == 0 and grid.starts[cell] > 0:
-                for term in range(4):
-                    for j in range(dof):
-                        out[term, j] = terms[cell - 1, 2, term, j]
-                continue
-            at = grid.starts[cell] + k / 2 * grid.widths[cell]
-            for j in range(dof):
-                q[j], out[_SLOPE, j], bend[j] = state_at(path.pieces, grid.spans[cell], j, at)
-            place_frames(model.chain, q, frames)
-            inertial_torque(model, frames, still, out[_SLOPE], ZERO, loads, out[_INERTIA])
-            inertial_torque(model, frames, out[_SLOPE], bend, ZERO, loads, out[_BEND])
-            inertial_torque(model, frames, still, still, model.lift, loads, out[_GRAVITY])
-    return terms
+            spans[firsts[cell] + k] = grid.spans[cell]
+            places[firsts[cell] + k] = grid.starts[cell] + k / 2 * grid.widths[cell]
+    states = states_at(path.pieces, spans[:count], places[:count])
+    return Terms(path_torques(model, states[0], states[1], states[2]), states[1], firsts)
 
 
 @kernel
 def _with_torque(
     kinematic: Constraints,
-    terms: Array,
+    terms: Terms,
     widths: Array,
     drives: Array,
     effort: Array,
@@ -119,77 +162,113 @@ def _with_torque(
 ) -> tuple[Constraints, int, int]:
     """The constraints with torque's, and the cell and joint that cannot stand still, or -1."""
     given, _, cells = kinematic.braking.shape
-    shape = (given + 3 * len(effort), 2, cells)
-    result = Constraints(kinematic.ceilings.copy(), np.zeros(shape), np.zeros(shape))
-    for cell in range(cells):
-        for row in range(given):
-            for end in range(2):
-                result.braking[row, end, cell] = kinematic.braking[row, end, cell]
-                result.speeding[row, end, cell] = kinematic.speeding[row, end, cell]
-        for j in range(len(effort)):
-            inertia, gravity = _hull(terms, cell, _INERTIA, j), _hull(terms, cell, _GRAVITY, j)
-            slope, per_width = _hull(terms, cell, _SLOPE, j), 0.5 / widths[cell]
-            start, middle, end = (
-                terms[cell, 0, _BEND, j],
-                terms[cell, 1, _BEND, j],
-                terms[cell, 2, _BEND, j],
-            )
-            on_x0, on_x1 = (start, middle - start / 2, 0.0), (0.0, middle - end / 2, end)
+    shape, lanes = (given + 3 * len(effort), 2, cells), stack_floats(_SCRATCH)
+    result = Constraints(kinematic.ceilings.copy(), np.empty(shape), np.empty(shape))
+    for rows in (result.braking.ravel(), result.speeding.ravel()):
+        copy(kinematic.braking.ravel(), rows)
+    for j in range(len(effort)):
+        for first in range(0, cells, LANES):
+            used = min(LANES, cells - first)
+            for term in range(4):
+                samples = terms.torques[term, j] if term < 3 else terms.slopes[j]
+                for lane in range(used):
+                    k = np.uint64(terms.firsts[first + lane])
+                    put_three(
+                        lanes,
+                        3 * term,
+                        lane,
+                        (samples[k], samples[k + np.uint64(1)], samples[k + np.uint64(2)]),
+                    )
+            lanes[_BRAKING * LANES :].fill(0.0)
             for sign in (1.0, -1.0):
-                # The joint's greatest speed toward this limit. Near a reversal both sides count.
-                toward = max(sign * slope[0], sign * slope[1], sign * slope[2])
-                toward += 1e-3 * (max(slope) - min(slope)) + 1e-12
-                resisting = (toward > 0) == (sign > 0)
-                coulomb = drives[j, COULOMB_FORWARD if resisting else COULOMB_BACKWARD]
-                room = effort[j] - math.copysign(coulomb, toward)
-                weight = max(sign * gravity[0], sign * gravity[1], sign * gravity[2])
-                least_room = room - weight
-                if not (least_room > 0 and weight < effort[j]):
-                    return result, cell, j
-                drag = drives[j, VISCOUS] * toward
-                per_x, fixed = _viscous_bound(drag, guess[cell], headroom, least_room)
-                if drag < 0:
-                    _cap(result.ceilings, cell, headroom * guess[cell])
-                for i in range(3):
-                    per_room = 1 / (room - fixed - sign * gravity[i])
-                    a = sign * (on_x0[i] - inertia[i] * per_width) + per_x * (1 - i / 2)
-                    b = sign * (on_x1[i] + inertia[i] * per_width) + per_x * (i / 2)
-                    _add_row(result, cell, given + 3 * j + i, a * per_room, b * per_room)
+                _bound_one_side(
+                    lanes, sign, effort[j], drives[j], widths[first:], guess[first:], headroom, used
+                )
+                for lane in range(used):
+                    if not lanes[at(_ROOM, lane)] > 0:
+                        return result, first + lane, j
+            for k in range(6):
+                row, end = given + 3 * j + k % 3, k // 3
+                copy(lanes[at(_BRAKING + k, 0) :][:used], result.braking[row, end, first:])
+                copy(lanes[at(_SPEEDING + k, 0) :][:used], result.speeding[row, end, first:])
+            for end in range(2):
+                ceilings = result.ceilings[first + end :]
+                for lane in range(used):
+                    ceilings[lane] = lesser(ceilings[lane], 1 / lanes[at(_CROWDING, lane)])
     return result, -1, -1
 
 
 @inlined
-def _hull(terms: Array, cell: int, term: int, j: int) -> tuple[float, float, float]:
-    start, end = terms[cell, 0, term, j], terms[cell, 2, term, j]
-    return start, 2 * terms[cell, 1, term, j] - (start + end) / 2, end
+def _bound_one_side(
+    lanes: Array,
+    sign: float,
+    effort: float,
+    drive: Array,
+    widths: Array,
+    guess: Array,
+    headroom: float,
+    used: int,
+) -> None:
+    """Add the rows of sign * torque <= effort."""
+    resisting = drive[COULOMB_FORWARD if sign > 0 else COULOMB_BACKWARD]
+    helping, viscous = drive[COULOMB_BACKWARD if sign > 0 else COULOMB_FORWARD], drive[VISCOUS]
+    for lane in range(used):
+        inertia, gravity, slope = (
+            _hull(lanes, _INERTIA, lane, sign),
+            _hull(lanes, _GRAVITY, lane, sign),
+            _hull(lanes, _SLOPE, lane, sign),
+        )
+        start, middle, end = scale(sign, three(lanes, _BEND, lane))
+        # The joint's greatest speed toward this limit. Near a reversal both sides count.
+        toward = (
+            _greatest(slope) + 1e-3 * (abs(slope[2] - slope[1]) + abs(slope[1] - slope[0])) + 1e-12
+        )
+        room = effort - (resisting if toward > 0 else -helping)
+        lanes[at(_ROOM, lane)] = lesser(room, effort) - _greatest(gravity)
+
+        # Viscous friction is drag * √x: below its tangent if it resists, and its chord if it helps.
+        drag, fastest_x = viscous * toward, headroom * guess[lane]
+        speed = lesser(np.sqrt(guess[lane]), (room - _greatest(gravity)) / abs(drag))
+        per_x = drag / (2 * speed if drag > 0 else np.sqrt(fastest_x))
+        room -= drag * speed / 2 if drag > 0 else 0.0
+        lanes[at(_CROWDING, lane)] = greater(
+            lanes[at(_CROWDING, lane)], 1 / fastest_x if drag < 0 else 0.0
+        )
+
+        push = scale(0.5 / widths[lane], inertia)
+        _add_row(lanes, 0, lane, start - push[0] + per_x, push[0], room - gravity[0])
+        middle += per_x / 2
+        _add_row(
+            lanes,
+            1,
+            lane,
+            middle - start / 2 - push[1],
+            middle - end / 2 + push[1],
+            room - gravity[1],
+        )
+        _add_row(lanes, 2, lane, -push[2], end + push[2] + per_x, room - gravity[2])
 
 
 @inlined
-def _viscous_bound(drag: float, guess: float, headroom: float, room: float) -> tuple[float, float]:
-    """A slope and a constant, linear in x and above drag * √x.
-
-    That is a tangent where friction resists, and where it helps, a chord up to headroom * guess.
-    """
-    if drag > 0:
-        speed = min(math.sqrt(guess), room / drag)
-        return drag / (2 * speed), drag * speed / 2
-    return drag / math.sqrt(headroom * guess), 0.0
+def _hull(lanes: Array, row: int, lane: int, sign: float) -> Vector:
+    start, middle, end = scale(sign, three(lanes, row, lane))
+    return start, 2 * middle - (start + end) / 2, end
 
 
 @inlined
-def _add_row(constraints: Constraints, cell: int, row: int, a: float, b: float) -> None:
-    """Add a x0 + b x1 <= 1. Where it fits neither kind of row, a ceiling holds it."""
-    if a > 0 >= b and constraints.braking[row, 0, cell] == 0:
-        constraints.braking[row, 0, cell], constraints.braking[row, 1, cell] = a, abs(b)
-    elif b > 0 >= a and constraints.speeding[row, 1, cell] == 0:
-        constraints.speeding[row, 0, cell], constraints.speeding[row, 1, cell] = abs(a), b
-    elif a > 0 or b > 0:
-        _cap(constraints.ceilings, cell, 1 / (max(a, 0.0) + max(b, 0.0)))
+def _greatest(values: Vector) -> float:
+    return greater(greater(values[0], values[1]), values[2])
 
 
 @inlined
-def _cap(ceilings: Array, cell: int, ceiling: float) -> None:
-    ceilings[cell], ceilings[cell + 1] = (
-        min(ceilings[cell], ceiling),
-        min(ceilings[cell + 1], ceiling),
-    )
+def _add_row(lanes: Array, i: int, lane: int, a: float, b: float, room: float) -> None:
+    """Add a x0 + b x1 <= room. Where it fits neither kind of row, a ceiling holds it."""
+    a, b = a / room, b / room
+    brakes = (a > 0) & (b <= 0) & (lanes[at(_BRAKING + i, lane)] == 0)
+    speeds = (b > 0) & (a <= 0) & (lanes[at(_SPEEDING + 3 + i, lane)] == 0)
+    lanes[at(_BRAKING + i, lane)] += abs(a) if brakes else 0.0
+    lanes[at(_BRAKING + 3 + i, lane)] += abs(b) if brakes else 0.0
+    lanes[at(_SPEEDING + i, lane)] += abs(a) if speeds else 0.0
+    lanes[at(_SPEEDING + 3 + i, lane)] += abs(b) if speeds else 0.0
+    crowding = 0.0 if brakes | speeds else greater(a, 0.0) + greater(b, 0.0)
+    lanes[at(_CROWDING, lane)] = greater(lanes[at(_CROWDING, lane)], crowding)

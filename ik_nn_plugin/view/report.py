@@ -106,6 +106,9 @@ def _charts(robot: Robot, motion: Motion) -> go.Figure:
         "Velocity [% of limit]": 100 * motion.qd / limits.velocity,
         "Acceleration [% of limit]": 100 * motion.qdd / limits.acceleration,
     }
+    if "jerk" in limits.known and motion.times[-1]:
+        jerk = np.gradient(motion.qdd, motion.times, axis=0)
+        panels["Jerk [% of limit]"] = 100 * jerk / limits.jerk
     if "effort" in limits.known:
         torque = robot.torque(motion.q, motion.qd, motion.qdd)
         panels["Torque [% of limit]"] = 100 * torque / limits.effort

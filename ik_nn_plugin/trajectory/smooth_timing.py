@@ -1,0 +1,71 @@
+"""Timing with continuous acceleration: under jerk limits, or with a weight on energy.
+
+The limits are imposed at samples. The quintic pieces that result are then measured throughout,
+and what they exceed by is taken back: cell by cell if it is much, and by slowing all if little.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..errors import Error
+from ..inputs import Array
+from ..model.lanes import LANES
+from ..model.robot import Robot
+from .barrier import solve
+from .check import load_use
+from .grid import Grid
+from .path import Path
+from .profile import Profile, Stretch
+from .programme import build_programme, tighten
+from .quintic import Nodes, joined, nodes_of, piece_use
+from .smooth_grid import smooth_grid
+
+SHARE = 0.998  # of each limit; the rest is for merging pieces, and for stops
+_POWERS = np.array([2, 1, 2 / 3, 1, 2])  # of each share, by which x must fall to remove an excess
+_PRECISION = 4e-3
+_LOCAL_ROUNDS, _WORTH_A_ROUND = 3, 1.06  # the factor on x that is not spread over the whole motion
+
+
+def smooth_timing(
+    robot: Robot, path: Path, grid: Grid, x: Array, tool_speed: float, energy: float
+) -> Nodes:
+    """`x` is the fastest timing on `grid` without jerk limits."""
+    parts, stops = [], np.flatnonzero(path.stops)
+    for (first, beyond), (cell, end) in zip(
+        pairwise(stops), pairwise(np.searchsorted(grid.spans, stops))
+    ):
+        stretch = Stretch(path, first, np.append(0, np.cumsum(path.lengths[first:beyond])))
+        places = np.append(
+            stretch.knots[grid.spans[cell:end] - first] + grid.starts[cell:end], stretch.knots[-1]
+        )
+        nodes, guess = smooth_grid(stretch, places, x[cell : end + 1], robot.limits)
+        parts.append(_time_stretch(robot, Profile(stretch, nodes), guess, tool_speed, energy))
+    return joined(parts)
+
+
+def _time_stretch(
+    robot: Robot, profile: Profile, guess: Array, tool_speed: float, energy: float
+) -> Nodes:
+    programme = build_programme(robot, profile, tool_speed, energy, "effort" in robot.limits.known)
+    c = guess
+    for round_ in range(_LOCAL_ROUNDS):
+        c = solve(programme, c, _PRECISION)
+        use = piece_use(robot, tool_speed, nodes_of(profile, c), SHARE)
+        excess = (np.maximum(use / SHARE, 1) ** _POWERS).max(axis=1)
+        if excess.max() < _WORTH_A_ROUND or round_ == _LOCAL_ROUNDS - 1:
+            break
+        factors = np.pad(excess, (0, -len(excess) % LANES), constant_values=1)
+        tighten(programme, factors.reshape(-1, 1, 1, LANES))
+    # The other shares scale exactly. Torque falls toward gravity's, so its excess is measured again.
+    slowing, heavy = excess.max(), use[:, 3] > SHARE
+    for _ in range(12):
+        nodes = nodes_of(profile, c := c / (1.0002 * slowing))
+        if not heavy.any():
+            return nodes
+        torque = load_use(robot, nodes.pieces()[heavy], nodes.durations[heavy], False)[:, 0]
+        heavy[heavy] = torque > SHARE
+        if not heavy.any():
+            return nodes
+        slowing = max(slowing, torque.max() / SHARE) ** 2
+    raise Error("The arm cannot hold this path against gravity within its effort limits.")

@@ -1,0 +1,97 @@
+"""A motion whose squared path speed is linear in each cell, so that acceleration may jump."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..inputs import Array, Indices
+from ..model.robot import Robot
+from .constraints import kinematic_constraints
+from .grid import Grid
+from .interpolation import State
+from .path import Path
+from .polynomials import states_at
+from .sweep import hardest_stop, node_times
+from .torque import torque_terms, with_torque
+from .trajectory import Trajectory
+
+_BRAKING_CELL = 0.002  # seconds of the motion in each cell of a stop
+_SLIVER = 5e-5  # seconds; a stop waits for a node that is nearer than this
+_MAX_SPLIT = 2000
+
+
+class SweptTrajectory(Trajectory):
+    def __init__(self, robot: Robot, tool_speed: float, path: Path, grid: Grid, x: Array) -> None:
+        self.robot, self.tool_speed = robot, tool_speed
+        self._path, self._grid, self._x = path, grid, x
+        self._times = node_times(grid.widths, x)
+        self.duration = math.ceil(self._times[-1] * 1e9) / 1e9
+
+    @cached_property
+    def _nodes(self) -> Indices:
+        steps, inner = np.diff(self._times), self._times[1:-1] * 1e9
+        # Round each so that the sliver of foreign acceleration falls in the longer neighbour.
+        inner = np.where(steps[:-1] < steps[1:], np.floor(inner), np.ceil(inner))
+        return np.unique(np.append([0, round(self.duration * 1e9)], inner).astype(np.int64))
+
+    def _progress(self, times: Array) -> tuple[Indices, Array, Array, Array]:
+        """The cell, and the parameter's distance into it, speed and acceleration."""
+        x, nodes, widths = self._x, self._times, self._grid.widths
+        cell = np.clip(np.searchsorted(nodes, times, "right") - 1, 0, len(x) - 2)
+        elapsed, moving = np.clip(times, 0, nodes[-1]) - nodes[cell], times < nodes[-1]
+        first, push = np.sqrt(x[cell]), (x[cell + 1] - x[cell]) / (2 * widths[cell])
+        speed = np.where(moving, first + push * elapsed, 0.0)
+        distance = np.where(moving, elapsed * (first + speed) / 2, widths[cell])
+        return cell, distance, speed, push * (moving & (times > 0))
+
+    def _state(self, times: Array) -> tuple[Array, Array, Array]:
+        if not self.duration:
+            q = np.tile(self._path.start, (len(times), 1))
+            return q, 0 * q, 0 * q
+        cell, distance, speed, push = self._progress(times)
+        grid = self._grid
+        q, slope, bend, _ = states_at(
+            self._path.pieces, grid.spans[cell], grid.starts[cell] + distance
+        )
+        return q.T, (slope * speed).T + 0.0, (slope * push + bend * speed**2).T
+
+    def _point(self, ticks: Indices) -> State:
+        return self._state(ticks / 1e9)[:2]
+
+    def _stopped(self, time: float) -> Trajectory:
+        """Cut the cells ahead finely, and brake as hard as their rows allow; look further if need be."""
+        cell = int(np.searchsorted(self._times, time, "right")) - 1
+        for ahead in 4 ** np.arange(1, 16):
+            grid, x, node, end = self._refined(time, cell, min(cell + ahead, len(self._x) - 1))
+            window = Grid(*(part[node:end] for part in grid))
+            rows = kinematic_constraints(self._path, window, self.robot.limits.table)
+            if "effort" in self.robot.limits.known:
+                terms = torque_terms(self.robot.dynamics, self._path, window)
+                rows = with_torque(
+                    self.robot, self._path, window, rows, terms, x[node : end + 1], 1.0
+                )
+            braking = hardest_stop(rows.braking, x[node : end + 1])
+            if not braking[-1]:
+                break
+        x = np.append(x[:node], braking)
+        return SweptTrajectory(
+            self.robot, self.tool_speed, self._path, Grid(*(p[: len(x) - 1] for p in grid)), x
+        )
+
+    def _refined(self, time: float, cell: int, last: int) -> tuple[Grid, Array, int, int]:
+        """The grid and x up to node `last`, finer from `time` on; that time's node, and the last."""
+        nodes = self._times[cell : last + 1].copy()
+        split = nodes[0] < time - _SLIVER and time + _SLIVER < nodes[1]
+        nodes = np.append(time, nodes[1:]) if split else nodes[int(time > nodes[0]) :]
+        counts = np.append(0, np.cumsum(np.clip(np.diff(nodes) // _BRAKING_CELL, 1, _MAX_SPLIT)))
+        times = np.union1d(
+            self._times[: cell + 1], np.interp(np.arange(counts[-1] + 1), counts, nodes)
+        )
+        owner, distance, speed, _ = self._progress(times[:-1])
+        on_node = np.searchsorted(self._times, times)
+        x = np.where(self._times[on_node] == times, self._x[on_node], np.append(speed, 0) ** 2)
+        ends = np.append(distance[1:], 0)
+        widths = np.where(ends > 0, ends, self._grid.widths[owner]) - distance
+        grid = Grid(self._grid.spans[owner], self._grid.starts[owner] + distance, widths)
+        return grid, x, int(np.searchsorted(times, nodes[0])), len(widths)
