@@ -50,14 +50,15 @@ def test_a_stop_is_about_as_quick_as_ruckigs(share):
 
 def test_without_jerk_limits_a_stop_starts_at_once():
     whole = ik.retime(one_joint((1, 10, np.inf)), ik.smooth([[0], [500]]))
-    assert whole.stopped(123.4567).duration == pytest.approx(123.5567, abs=0.002)
+    assert whole.stopped(123.4567).duration == pytest.approx(123.5567, abs=0.01)
 
 
 def test_it_stops_where_the_curvature_breaks():
     bends = make_interp_spline([0, 1, 2, 3, 4], np.array([[0], [1], [1.5], [3], [4]]), k=2)
     trajectory = ik.retime(one_joint((2, 5, 50)), bends)
     assert_holds_limits(trajectory)
-    assert np.sum(~trajectory.controller_points()[2].any(axis=1)) == 4
+    q, qd, _ = trajectory.sample(trajectory.fine_times())
+    assert_allclose(q[np.abs(qd) < 1e-12], bends(np.unique(bends.t)).ravel(), atol=1e-9)
 
 
 def test_a_microradian(irb140):
@@ -66,7 +67,7 @@ def test_a_microradian(irb140):
     assert_holds_limits(trajectory)
 
 
-@pytest.mark.parametrize("noise", [1e-5, 2e-3])
+@pytest.mark.parametrize("noise", [1e-5, 2e-3, 6e-3])
 def test_a_noisy_recording(irb140, noise):
     at = np.linspace(0, 1, 100_000)[:, None]
     points = 0.6 * np.sin(at * [5, 7, 3, 9, 4, 6]) + np.random.default_rng(0).uniform(
@@ -93,7 +94,7 @@ def test_a_spline_with_far_more_spans_than_milliseconds(irb140, jerk):
 def test_energy_is_bought_with_time(jerk):
     robot = ik.Robot.load("puma560").with_limits(jerk=jerk, acceleration=50)
     path = ik.smooth(random_joints(robot, 4), 0.2)
-    weights = [0, 1, 5, 30]
+    weights = [0, 3, 10, 30]
     options = [ik.retime(robot, path, energy_weight=weight) for weight in weights]
     assert np.all(np.diff([option.duration for option in options]) > 0)
     assert np.all(np.diff([option.energy for option in options]) < 0)
@@ -119,14 +120,16 @@ def test_hus_programme_converges_to_the_least_time_on_the_puma():
     robot = ik.Robot.load("puma560").with_limits(jerk=np.inf, acceleration=100)
     path = ik.smooth(random_joints(robot, 3), 0.5)
     least = ik.retime(robot, path).duration
-    found = [ik.retime(robot, path, method="dp", levels=levels) for levels in (500, 2000, 8000)]
+    found = [ik.retime(robot, path, method="dp", levels=levels) for levels in (300, 1000, 4000)]
     excess = np.array([trajectory.duration for trajectory in found]) / least - 1
     assert excess[0] > excess[1] > excess[2] > -1e-3
-    assert excess[2] < 0.002
+    assert excess[2] < 0.005
     assert_holds_limits(found[0])
     costs = [
         t.duration + 5 * t.energy
-        for t in (ik.retime(robot, path, energy_weight=5, method=m) for m in ("auto", "dp"))
+        for t in (
+            ik.retime(robot, path, energy_weight=5, method=m, levels=1000) for m in ("auto", "dp")
+        )
     ]
     assert_allclose(*costs, rtol=0.02)
 

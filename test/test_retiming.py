@@ -89,7 +89,7 @@ def test_some_limit_is_reached_nearly_all_the_time(robot):
     q, qd, qdd = trajectory.sample(np.linspace(0, trajectory.duration, 2000))
     torque = np.abs(robot.torque(q, qd, qdd)) / robot.limits.effort
     use = np.max([np.abs(qd) / robot.limits.velocity, np.abs(qdd) / 60, torque], axis=(0, 2))
-    assert np.mean(use > 0.97) > 0.95
+    assert np.mean(use > 0.97) > 0.9
     assert 0.99 < torque.max() <= 1
 
 

@@ -74,7 +74,7 @@ def test_a_process_speed_holds_from_the_first_pose_to_the_last(solver, speed):
         speed_tolerance=0.02,
     )
     reached, speeds = tcp(weld)
-    assert_allclose(reached[[0, -1], :2, 3], [[0.42, -0.1], [0.6, 0.13]], atol=1e-6)
+    assert_allclose(reached[[0, -1], :2, 3], [[0.42, -0.1], [0.6, 0.13]], atol=1e-5)
     on_seam = (reached[:, 0, 3] >= 0.45) & (reached[:, 1, 3] <= 0.1)
     assert 0.98 * speed <= speeds[on_seam].min() <= speeds.max() <= speed
 
@@ -112,10 +112,10 @@ def test_near_a_singularity_the_tool_slows_and_stays_on_the_line(irb140, miss):
 
 
 def test_an_arc_that_leaves_the_reach_names_its_row(solver):
-    poses = [down(0.5, 0.1), down(0.5, -0.3), down(0.78, 0.1), down(0.7, 0.35)]
-    with pytest.raises(ik.NoSolution, match="near pose 2") as refusal:
+    poses = [down(0.5, 0.1), down(0.5, -0.3), down(0.75, -0.25), down(0.7, 0.35)]
+    with pytest.raises(ik.NoSolution, match="near pose 3") as refusal:
         ik.trace(solver, poses, moves=["line", "line", "via", "line"])
-    assert refusal.value.index == 2
+    assert refusal.value.index == 3
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,9 @@ def place_links(chain: Array, q: Array, first: int, used: int, links: Array) -> 
             put_frame_in(link, lane, frame)
 
 
-@subroutine
+@inlined
 def inertial_torques(
+    order: int,
     model: Dynamics,
     links: Array,
     qd: Array,
@@ -82,7 +83,10 @@ def inertial_torques(
     used: int,
     out: Array,
 ) -> None:
-    """Write the torque without friction for placed `links`. All three arrays are (dof, n)."""
+    """Write the torque without friction for placed `links`. All three arrays are (dof, n).
+
+    A constant `order` leaves out terms: 0 has gravity alone, 1 adds `qdd`, and 2 adds `qd`.
+    """
     chain, state = model.chain, stack_floats(_SCRATCH)
     for lane in range(used):
         put_frame_in(state, lane, (ZERO, ZERO, lift, ZERO))
@@ -98,23 +102,42 @@ def inertial_torques(
             spin, spin_rate, acceleration, previous = frame_in(state, lane)
             frame = frame_in(link, lane)
             axis, origin = frame[2], frame[3]
-            along, swerve = scale(rates[lane], axis), scale(speeds[lane], cross(spin, axis))
-            acceleration = add(acceleration, _swing(spin, spin_rate, subtract(origin, previous)))
-            acceleration = add(acceleration, scale(sliding, add(along, scale(2.0, swerve))))
-            spin_rate = add(spin_rate, scale(turning, add(along, swerve)))
-            spin = add(spin, scale(turning * speeds[lane], axis))
-            put_frame_in(state, lane, (spin, spin_rate, acceleration, origin))
-
-            offset_mass = rotate(frame, inertia[3])
-            own_spin, own_spin_rate = unrotate(frame, spin), unrotate(frame, spin_rate)
-            euler = add(rotate(inertia, own_spin_rate), cross(own_spin, rotate(inertia, own_spin)))
-            force = add(scale(mass, acceleration), _swing(spin, spin_rate, offset_mass))
-            moment = add(rotate(frame, euler), cross(offset_mass, acceleration))
+            lever, offset_mass = subtract(origin, previous), rotate(frame, inertia[3])
+            force, euler = ZERO, ZERO
+            if order > 0:
+                change = scale(rates[lane], axis)
+                acceleration = add(
+                    acceleration, add(cross(spin_rate, lever), scale(sliding, change))
+                )
+                if order > 1:
+                    swerve = scale(speeds[lane], cross(spin, axis))
+                    acceleration = add(
+                        acceleration, add(_inward(spin, lever), scale(2 * sliding, swerve))
+                    )
+                    change, spin = (
+                        add(change, swerve),
+                        add(spin, scale(turning * speeds[lane], axis)),
+                    )
+                    own_spin = unrotate(frame, spin)
+                    force, euler = (
+                        _inward(spin, offset_mass),
+                        cross(own_spin, rotate(inertia, own_spin)),
+                    )
+                spin_rate = add(spin_rate, scale(turning, change))
+                put_frame_in(state, lane, (spin, spin_rate, acceleration, origin))
+                force = add(force, cross(spin_rate, offset_mass))
+                euler = rotate(frame, add(euler, rotate(inertia, unrotate(frame, spin_rate))))
+            force = add(force, scale(mass, acceleration))
+            moment = add(euler, cross(offset_mass, acceleration))
             put_three(link, _FORCE, lane, force)
             put_three(link, _MOMENT, lane, add(moment, cross(origin, force)))  # about the base
 
     for j in range(len(out)):
-        torque, rates, rotor = out[j, first:], qdd[j, first:], model.drives[j, MOTOR_INERTIA]
+        torque, rates, rotor = (
+            out[j, first:],
+            qdd[j, first:],
+            model.drives[j, MOTOR_INERTIA] * (order > 0),
+        )
         for lane in range(used):
             torque[lane] = rotor * rates[lane]
     state[: 6 * LANES].fill(0.0)
@@ -131,9 +154,9 @@ def inertial_torques(
 
 
 @inlined
-def _swing(spin: Vector, spin_rate: Vector, lever: Vector) -> Vector:
-    """The acceleration of a lever's end, relative to its start."""
-    return add(cross(spin_rate, lever), cross(spin, cross(spin, lever)))
+def _inward(spin: Vector, lever: Vector) -> Vector:
+    """The centripetal acceleration of a lever's end."""
+    return cross(spin, cross(spin, lever))
 
 
 @kernel
@@ -143,7 +166,7 @@ def torques(model: Dynamics, q: Array, qd: Array, qdd: Array) -> Array:
     for first in range(0, q.shape[1], LANES):
         used = min(LANES, q.shape[1] - first)
         place_links(model.chain, q, first, used, links)
-        inertial_torques(model, links, qd, qdd, model.lift, first, used, result)
+        inertial_torques(2, model, links, qd, qdd, model.lift, first, used, result)
     for j in range(len(q)):
         _, viscous, forward, backward = drives[j]
         torque, speeds = result[j], qd[j]
@@ -157,11 +180,11 @@ def torques(model: Dynamics, q: Array, qd: Array, qdd: Array) -> Array:
 @kernel
 def path_torques(model: Dynamics, q: Array, slope: Array, bend: Array) -> Array:
     """(3, dof, n): along a path, torque is [0] * s'' + [1] * s'² + [2], plus friction."""
-    links, terms, still = new_links(model), np.empty((3, *q.shape)), np.zeros_like(q)
+    links, terms = new_links(model), np.empty((3, *q.shape))
     for first in range(0, q.shape[1], LANES):
         used = min(LANES, q.shape[1] - first)
         place_links(model.chain, q, first, used, links)
-        inertial_torques(model, links, still, slope, ZERO, first, used, terms[0])
-        inertial_torques(model, links, slope, bend, ZERO, first, used, terms[1])
-        inertial_torques(model, links, still, still, model.lift, first, used, terms[2])
+        inertial_torques(1, model, links, slope, slope, ZERO, first, used, terms[0])
+        inertial_torques(2, model, links, slope, bend, ZERO, first, used, terms[1])
+        inertial_torques(0, model, links, slope, bend, model.lift, first, used, terms[2])
     return terms

@@ -19,7 +19,7 @@ from .path import POSITION_SLACK
 from .polynomials import BINOMIAL, derivative_ranges, state_at, states_at
 
 # Torque and tool speed are sampled, with a parabola through each peak; the rest is exact.
-_LEAST_STEPS, _STEP_TRAVEL = 6, 0.15  # in a piece, and twice the radians between two samples
+_STEP_TRAVEL = 0.15  # twice the radians between two samples
 _BLOCK = 20_000  # samples in memory at once
 _JUMP = 1e-6  # of the acceleration limit; a smaller step between two pieces is rounding
 
@@ -90,17 +90,23 @@ def joint_use(robot: Robot, pieces: Array, durations: Array, floor: float = 0.0)
     return _joint_use(robot.limits.table, pieces, durations, floor)
 
 
-def load_use(robot: Robot, pieces: Array, durations: Array, with_tool: bool) -> Array:
-    """(pieces, 2): torque, and tool speed if asked for."""
+def load_use(
+    robot: Robot, pieces: Array, durations: Array, with_tool: bool, steps: int = 16
+) -> Array:
+    """(pieces, 2): torque, and tool speed if asked for, from at least `steps` samples a piece."""
     use, with_torque = np.zeros((len(pieces), 2)), "effort" in robot.limits.known
     first = 0
     while first < len(pieces) and (with_torque or with_tool):
-        which, times = _sample_times(pieces, durations, first)
+        which, times = _sample_times(pieces, durations, first, steps)
         q, qd, qdd, _ = states_at(pieces, which, times)
         if with_torque:
             torque = torques(robot.dynamics, q, qd, qdd)
             for j, effort in enumerate(robot.limits.table[EFFORT]):
                 forward, backward = robot.drives[j, [COULOMB_FORWARD, COULOMB_BACKWARD]]
+                if pieces.shape[1] < 6:
+                    _unhelped_at_rest(
+                        use[:, 0], which, torque[j], qd[j], forward + backward, effort
+                    )
                 _raise_to_peaks(use[:, 0], which, torque[j], qd[j], forward + backward, effort)
         if with_tool:
             speeds = tcp_speeds(robot.chain, q, qd)
@@ -155,7 +161,7 @@ def _quintic_hulls(pieces: Array, n: int, j: int, duration: float, ranges: Array
 
 
 @kernel
-def _sample_times(pieces: Array, durations: Array, first: int) -> tuple[Indices, Array]:
+def _sample_times(pieces: Array, durations: Array, first: int, least: int) -> tuple[Indices, Array]:
     """Each sample's piece and time, for about a block's worth of whole pieces."""
     which, times, count = np.empty(2 * _BLOCK, np.int64), np.empty(2 * _BLOCK), 0
     for n in range(first, len(pieces)):
@@ -163,7 +169,7 @@ def _sample_times(pieces: Array, durations: Array, first: int) -> tuple[Indices,
         for j in range(pieces.shape[2]):
             speeds = abs(pieces[n, 1, j]) + abs(state_at(pieces, n, j, durations[n] / 2)[1])
             travel = greater(travel, durations[n] * speeds)
-        steps = _LEAST_STEPS + int(min(travel / _STEP_TRAVEL + durations[n] / 0.5, _BLOCK / 2))
+        steps = least + int(min(travel / _STEP_TRAVEL + durations[n] / 0.5, _BLOCK / 2))
         for step in range(steps + 1):
             # Just inside the ends, where a joint that stops there still has its direction.
             which[count], times[count] = n, durations[n] * min(max(step / steps, 1e-4), 1 - 1e-4)
@@ -171,6 +177,20 @@ def _sample_times(pieces: Array, durations: Array, first: int) -> tuple[Indices,
         if count > _BLOCK:
             break
     return which[:count], times[:count]
+
+
+@kernel
+def _unhelped_at_rest(
+    use: Array, which: Indices, torque: Array, speeds: Array, jump: float, limit: float
+) -> None:
+    """A cubic piece can end at rest while it still brakes; friction then has no direction."""
+    for k in range(len(torque)):
+        first = k == 0 or which[k - 1] != which[k]
+        if (first or k + 1 == len(torque) or which[k + 1] != which[k]) and jump:
+            if abs(speeds[k]) < 3e-3 * abs(speeds[k + 1 if first else k - 1]):
+                use[which[k]] = greater(
+                    use[which[k]], abs(torque[k] - math.copysign(jump, speeds[k])) / limit
+                )
 
 
 @kernel

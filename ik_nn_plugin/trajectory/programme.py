@@ -22,10 +22,8 @@ MAX_CELLS = 1_000_000
 _NO_TORQUE = np.empty((3, 0, 0))
 
 
-def build_programme(
-    robot: Robot, profile: Profile, tool_speed: float, energy: float, with_torque: bool
-) -> Programme:
-    cells = len(profile.widths)
+def build_programme(robot: Robot, profile: Profile, tool_speed: float, energy: float) -> Programme:
+    cells, with_torque = len(profile.widths), "effort" in robot.limits.known
     if cells > MAX_CELLS:
         raise Error(
             f"Between two stops this path needs {cells:,} cells, over the limit of {MAX_CELLS:,}. "
@@ -173,6 +171,11 @@ def row_use(programme: Programme, cells: int) -> Array:
             )
             use[block, k, r, lane] = abs(value) / room
     return use
+
+
+def by_cell(factors: Array) -> Array:
+    """One factor a cell, shaped for `tighten`."""
+    return np.pad(factors, (0, -len(factors) % LANES), constant_values=1).reshape(-1, 1, 1, LANES)
 
 
 def tighten(programme: Programme, factors: Array) -> None:

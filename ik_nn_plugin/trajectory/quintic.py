@@ -8,6 +8,7 @@ from ..inputs import Array, Indices
 from ..model.robot import Robot
 from .check import joint_use, load_use
 from .interpolation import pieces_through
+from .path import POSITION_SLACK
 from .profile import Profile
 
 
@@ -46,8 +47,11 @@ def joined(parts: list[Nodes]) -> Nodes:
     return Nodes(np.concatenate(ticks), np.concatenate(states, axis=1))
 
 
-def piece_use(robot: Robot, tool_speed: float, nodes: Nodes, floor: float) -> Array:
-    """(pieces, 5): the shares of velocity, acceleration, jerk, torque and tool speed."""
+def piece_use(
+    robot: Robot, tool_speed: float, nodes: Nodes, floor: float, steps: int
+) -> tuple[Array, Array]:
+    """Which pieces pass a position limit; and their shares of the others, and of the tool speed."""
     pieces, durations = nodes.pieces(), nodes.durations
-    loads = load_use(robot, pieces, durations, tool_speed < np.inf) / (1, tool_speed)
-    return np.hstack([joint_use(robot, pieces, durations, floor)[:, 1:], loads])
+    joints = joint_use(robot, pieces, durations, floor)
+    loads = load_use(robot, pieces, durations, tool_speed < np.inf, steps) / (1, tool_speed)
+    return joints[:, 0] > 1.5 * POSITION_SLACK, np.hstack([joints[:, 1:], loads])

@@ -16,7 +16,7 @@ from .smooth_timing import smooth_timing
 from .smooth_trajectory import SmoothTrajectory
 from .sweep import fastest
 from .swept import SweptTrajectory
-from .torque import LONGEST_TRAVEL, fastest_with_torque, slowed_to_hold
+from .torque import LONGEST_TRAVEL, fastest_with_torque, slowed_to_hold, torque_terms
 from .trajectory import Trajectory
 
 MIN_SCALING, MIN_TOOL_SPEED = 1e-4, 1e-6
@@ -67,8 +67,9 @@ def retime(
         return SmoothTrajectory(robot, tool_speed, Nodes(np.zeros(1, np.int64), rest))
 
     grid, constraints = _kinematic_limits(robot, spans, tool_speed)
-    if "effort" in known:
-        x, constraints = fastest_with_torque(robot, spans, grid, constraints)
+    terms = torque_terms(robot.dynamics, spans, grid) if "effort" in known else None
+    if terms is not None:
+        x, constraints = fastest_with_torque(robot, spans, grid, constraints, terms)
     else:
         x = fastest(constraints)
     if continuous:
@@ -85,8 +86,8 @@ def retime(
             whole(levels, "levels", 2, 10**6),
             energy,
         )
-    if "effort" in known:
-        x = slowed_to_hold(robot, spans, grid, x)
+    if terms is not None:
+        x = slowed_to_hold(robot, spans, grid, terms, x)
     return SweptTrajectory(robot, tool_speed, spans, grid, x)
 
 

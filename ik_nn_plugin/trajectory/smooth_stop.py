@@ -13,12 +13,14 @@ from ..model.robot import Robot
 from .barrier import WEIGHT, solve
 from .path import Path
 from .profile import Profile, Stretch
-from .programme import build_programme, row_use, tighten
+from .programme import build_programme, by_cell, row_use, tighten
 from .quintic import Nodes, nodes_of, piece_use
 from .smooth_grid import SHORTEST_CELL
+from .smooth_timing import SHARE
 
 _SHARE, _SLACK = 0.985, 1.0015  # of a limit; and of the plan's own use, where that is more
 _CELLS, _END_RATIO, _END_CELL = 50, 1.2, 2e-3  # the last cell's share of the length
+_MEASURED_SHARE, _ROUNDS = 0.9995, 3
 _START_WEIGHT = 300.0
 _SHORTEST, _BISECTIONS = 0.002, 6
 
@@ -45,15 +47,22 @@ def quickest_stop(robot: Robot, tool_speed: float, ahead: Nodes) -> Nodes:
 
 def _stop_within(robot: Robot, tool_speed: float, stretch: Stretch, length: float) -> Nodes | None:
     profile = Profile(stretch, _grid(stretch.knots, length), rolling=True)
-    programme = build_programme(robot, profile, tool_speed, 0.0, "effort" in robot.limits.known)
+    programme = build_programme(robot, profile, tool_speed, 0.0)
     tighten(programme, 1 / np.maximum(_SHARE, _SLACK * row_use(programme, len(profile.widths))))
     programme.samples[0, 0, WEIGHT * LANES] = _START_WEIGHT * length
     left = 1 - (profile.nodes[:-1] + profile.widths / 2) / length
-    c = solve(programme, left ** (4 / 3) * (1 + 4 / 3 * (1 - left)), 1e-4)
-    if c[0] < 1:
-        return None
-    stop = nodes_of(profile, c / c[0])
-    return stop if piece_use(robot, tool_speed, stop, 0.999).max() <= 0.9997 else None
+    c = left ** (4 / 3) * (1 + 4 / 3 * (1 - left))
+    for _ in range(_ROUNDS):
+        c = solve(programme, c, 1e-4)
+        if c[0] < 1:
+            break
+        stop = nodes_of(profile, c / c[0])
+        outside, use = piece_use(robot, tool_speed, stop, _MEASURED_SHARE, 16)
+        worst = use.max(axis=1)
+        if worst.max() <= _MEASURED_SHARE:
+            return None if outside.any() else stop
+        tighten(programme, by_cell(np.where(worst > _MEASURED_SHARE, (worst / SHARE) ** 2, 1)))
+    return None
 
 
 def _grid(knots: Array, length: float) -> Array:

@@ -10,20 +10,19 @@ import numpy as np
 
 from ..errors import Error
 from ..inputs import Array
-from ..model.lanes import LANES
 from ..model.robot import Robot
 from .barrier import solve
 from .check import load_use
 from .grid import Grid
 from .path import Path
 from .profile import Profile, Stretch
-from .programme import build_programme, tighten
+from .programme import build_programme, by_cell, tighten
 from .quintic import Nodes, joined, nodes_of, piece_use
 from .smooth_grid import smooth_grid
 
 SHARE = 0.998  # of each limit; the rest is for merging pieces, and for stops
 _POWERS = np.array([2, 1, 2 / 3, 1, 2])  # of each share, by which x must fall to remove an excess
-_PRECISION = 4e-3
+_PRECISION, _MAX_SOLVES, _LOAD_STEPS = 4e-3, 12, 6
 _LOCAL_ROUNDS, _WORTH_A_ROUND = 3, 1.06  # the factor on x that is not spread over the whole motion
 
 
@@ -47,23 +46,36 @@ def smooth_timing(
 def _time_stretch(
     robot: Robot, profile: Profile, guess: Array, tool_speed: float, energy: float
 ) -> Nodes:
-    programme = build_programme(robot, profile, tool_speed, energy, "effort" in robot.limits.known)
-    c = guess
-    for round_ in range(_LOCAL_ROUNDS):
+    programme, c, rounds = build_programme(robot, profile, tool_speed, energy), guess, 1
+    for _ in range(_MAX_SOLVES):
         c = solve(programme, c, _PRECISION)
-        use = piece_use(robot, tool_speed, nodes_of(profile, c), SHARE)
+        outside, use = piece_use(robot, tool_speed, nodes_of(profile, c), SHARE, _LOAD_STEPS)
         excess = (np.maximum(use / SHARE, 1) ** _POWERS).max(axis=1)
-        if excess.max() < _WORTH_A_ROUND or round_ == _LOCAL_ROUNDS - 1:
+        if (
+            outside.any()
+        ):  # a piece strays from a path that touches a limit; shorter ones stray less
+            cuts = profile.nodes[:-1][outside] + profile.widths[outside] / 2
+            profile, c = (
+                Profile(profile.stretch, np.union1d(profile.nodes, cuts)),
+                c.repeat(1 + outside),
+            )
+            programme = build_programme(robot, profile, tool_speed, energy)
+        elif excess.max() < _WORTH_A_ROUND or rounds == _LOCAL_ROUNDS:
             break
-        factors = np.pad(excess, (0, -len(excess) % LANES), constant_values=1)
-        tighten(programme, factors.reshape(-1, 1, 1, LANES))
+        else:
+            tighten(programme, by_cell(excess))
+            rounds += 1
+    else:
+        raise Error("The path rides a position limit too closely to be timed. Keep it 1e-6 inside.")
     # The other shares scale exactly. Torque falls toward gravity's, so its excess is measured again.
     slowing, heavy = excess.max(), use[:, 3] > SHARE
     for _ in range(12):
         nodes = nodes_of(profile, c := c / (1.0002 * slowing))
         if not heavy.any():
             return nodes
-        torque = load_use(robot, nodes.pieces()[heavy], nodes.durations[heavy], False)[:, 0]
+        torque = load_use(robot, nodes.pieces()[heavy], nodes.durations[heavy], False, _LOAD_STEPS)[
+            :, 0
+        ]
         heavy[heavy] = torque > SHARE
         if not heavy.any():
             return nodes

@@ -1,12 +1,14 @@
 """`smooth`: a B-spline that follows a polyline within a tolerance.
 
-The control points lie on the polyline, so the curve stays inside any box that holds the
-waypoints: it cannot leave the position limits. Knots are added until it is close enough.
+The control points lie on the polyline, or on its moving average if it is noisy, so the curve stays
+inside any box that holds the waypoints: it cannot leave the position limits. Knots are added until
+it is close enough.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import BSpline
+from scipy.ndimage import uniform_filter1d
 
 from ..errors import Error
 from ..inputs import Array, Indices, finite
@@ -15,6 +17,7 @@ from ..jit import kernel
 MAX_WAYPOINTS = 1_000_000
 MIN_TOLERANCE, MAX_VALUE = 1e-9, 1e4
 _CORNER_SHARE = 0.4  # of the tolerance; waypoints that stray less from a line are not corners
+_NOISE_SHARE = 0.95  # of the tolerance; how far averaging may move a waypoint
 _REPEAT_SHARE = 1e-4  # of the tolerance; a waypoint this near the one before is a repeat
 
 
@@ -34,14 +37,16 @@ def smooth(waypoints: ArrayLike, tolerance: ArrayLike = 0.01) -> BSpline:
         raise Error(f"The tolerance must be at least {MIN_TOLERANCE:g}, not {allowed.min():g}.")
 
     points = points[_distinct(points, np.maximum(_REPEAT_SHARE * allowed, 1e-11))]
-    places = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
-    if not places[-1]:
-        return _spline_on(np.array([0.0, 1.0]), np.array([0.0, 1.0]), points[[0, 0]])
-    places /= places[-1]
+    if np.array_equal(points[0], points[-1]) and len(points) == 2:
+        return _spline_on(np.array([0.0, 1.0]), np.array([0.0, 1.0]), points)
     allowed *= 0.98  # the rest covers the repeats that were dropped
-    breaks = _first_breaks(places, points, allowed)
+    guide = _denoised(points, _NOISE_SHARE * allowed)
+    steps = [np.linalg.norm(np.diff(line, axis=0), axis=1) for line in (guide, points)]
+    places = np.append(0, np.cumsum(np.maximum(steps[0], 1e-3 * steps[1])))
+    places /= places[-1]
+    breaks = _first_breaks(places, guide, allowed - np.abs(guide - points).mean(axis=0))
     while True:
-        spline = _spline_on(breaks, places, points)
+        spline = _spline_on(breaks, places, guide)
         astray = _spans_astray(spline, breaks, places, points, allowed)
         if not len(astray):
             return spline
@@ -52,6 +57,26 @@ def smooth(waypoints: ArrayLike, tolerance: ArrayLike = 0.01) -> BSpline:
         if len(refined) == len(breaks):
             raise Error("The tolerance is too small for the length of this path. Raise it.")
         breaks = refined
+
+
+def _denoised(points: Array, allowed: Array) -> Array:
+    """A dense, noisy recording averaged over ever wider windows, while that shortens it."""
+
+    def length(line: Array) -> float:
+        return float(np.linalg.norm(np.diff(line, axis=0), axis=1).sum())
+
+    best, reach = points, 1
+    while 16 * reach < len(points):
+        wider = np.pad(points, ((2 * reach, 2 * reach), (0, 0)), "edge")
+        for _ in range(2):
+            wider = uniform_filter1d(wider, 2 * reach + 1, axis=0)
+        wider = np.clip(wider[2 * reach : -2 * reach], points.min(axis=0), points.max(axis=0))
+        wider = np.clip(wider, points - allowed, points + allowed)
+        wider[[0, -1]] = points[[0, -1]]
+        if length(wider) > 0.998 * length(best):
+            break
+        best, reach = wider, 2 * reach
+    return best
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..inputs import Array, Indices
 from ..model.robot import Robot
-from .constraints import kinematic_constraints
+from .constraints import Constraints, kinematic_constraints
 from .grid import Grid
 from .interpolation import State
 from .path import Path
@@ -66,18 +66,23 @@ class SweptTrajectory(Trajectory):
             grid, x, node, end = self._refined(time, cell, min(cell + ahead, len(self._x) - 1))
             window = Grid(*(part[node:end] for part in grid))
             rows = kinematic_constraints(self._path, window, self.robot.limits.table)
-            if "effort" in self.robot.limits.known:
-                terms = torque_terms(self.robot.dynamics, self._path, window)
-                rows = with_torque(
-                    self.robot, self._path, window, rows, terms, x[node : end + 1], 1.0
-                )
-            braking = hardest_stop(rows.braking, x[node : end + 1])
+            braking = self._braking(window, rows, x[node : end + 1])
             if not braking[-1]:
                 break
         x = np.append(x[:node], braking)
         return SweptTrajectory(
             self.robot, self.tool_speed, self._path, Grid(*(p[: len(x) - 1] for p in grid)), x
         )
+
+    def _braking(self, window: Grid, rows: Constraints, x: Array) -> Array:
+        if "effort" not in self.robot.limits.known:
+            return hardest_stop(rows.braking, x)
+        terms = torque_terms(self.robot.dynamics, self._path, window)
+        for _ in range(2):  # friction stops helping at rest, and the first pass finds where that is
+            loaded = with_torque(self.robot, self._path, window, rows, terms, x, 1.0)
+            braking = hardest_stop(loaded.braking, x)
+            rows.ceilings[max(len(braking) - 2, 0) :] = 0
+        return braking
 
     def _refined(self, time: float, cell: int, last: int) -> tuple[Grid, Array, int, int]:
         """The grid and x up to node `last`, finer from `time` on; that time's node, and the last."""

@@ -33,23 +33,16 @@ from .path import Path
 from .polynomials import states_at
 from .sweep import fastest
 
-LONGEST_TRAVEL = 0.6  # radians in a cell, for the parabolas to fit
+LONGEST_TRAVEL = 0.8  # radians in a cell, for the parabolas to fit
 _VISCOUS_HEADROOMS = (1.0, 1.5, 1.1, 1.02)  # how much x may grow in each pass
 _WORST_FIT = (0.211, 0.789)  # shares of a cell at which a cubic is furthest from the parabola
 _MEASURED_SHARE = 0.9995
+_WORTH_MEASURING = 0.85  # of a limit, at the samples; the fit is far better than the rest of it
 
 # Rows of a block's lanes: each term at the cell's start, middle and end; then the results.
-_INERTIA, _BEND, _GRAVITY, _SLOPE, _BRAKING, _SPEEDING, _CROWDING, _ROOM = (
-    0,
-    3,
-    6,
-    9,
-    12,
-    18,
-    24,
-    25,
-)
-_SCRATCH = 26 * LANES
+_INERTIA, _BEND, _GRAVITY, _SLOPE, _AT_REST = 0, 3, 6, 9, 12
+_BRAKING, _SPEEDING, _CROWDING, _ROOM = 13, 19, 25, 26
+_SCRATCH = 27 * LANES
 
 
 class Terms(NamedTuple):
@@ -61,9 +54,9 @@ class Terms(NamedTuple):
 
 
 def fastest_with_torque(
-    robot: Robot, path: Path, grid: Grid, kinematic: Constraints
+    robot: Robot, path: Path, grid: Grid, kinematic: Constraints, terms: Terms
 ) -> tuple[Array, Constraints]:
-    terms, viscous = torque_terms(robot.dynamics, path, grid), robot.drives[:, VISCOUS].any()
+    viscous = robot.drives[:, VISCOUS].any()
     x = fastest(kinematic) if viscous else np.ones(len(kinematic.ceilings))
     for headroom in _VISCOUS_HEADROOMS if viscous else (1.0,):
         constraints = with_torque(robot, path, grid, kinematic, terms, x, headroom)
@@ -89,13 +82,38 @@ def with_torque(
     return result
 
 
-def slowed_to_hold(robot: Robot, path: Path, grid: Grid, x: Array) -> Array:
+def slowed_to_hold(robot: Robot, path: Path, grid: Grid, terms: Terms, x: Array) -> Array:
+    effort = robot.limits.table[EFFORT]
     for attempt in range(12):
-        use, cell, joint = _worst_use(robot.dynamics, robot.limits.table[EFFORT], path, grid, x)
+        cells = _near_limits(terms, grid.widths, x, robot.drives, effort)
+        near = Grid(grid.spans[cells], grid.starts[cells], grid.widths[cells])
+        use, cell, joint = _worst_use(robot.dynamics, effort, path, near, x[cells], x[cells + 1])
         if use <= _MEASURED_SHARE:
             return x
         x = x / (1 + (use - FORCE_SHARE) * 2.0 ** (attempt + 1))
-    raise too_heavy(robot, path, grid.spans[cell], grid.starts[cell], joint)
+    raise too_heavy(robot, path, near.spans[cell], near.starts[cell], joint)
+
+
+@kernel
+def _near_limits(terms: Terms, widths: Array, x: Array, drives: Array, effort: Array) -> Indices:
+    near = np.zeros(len(widths), np.bool_)
+    push, speed = (x[1:] - x[:-1]) / (2 * widths), np.sqrt(np.maximum(x[:-1], x[1:]))
+    for j in range(len(effort)):
+        inertia, bend, gravity, slope = (
+            terms.torques[0, j],
+            terms.torques[1, j],
+            terms.torques[2, j],
+            terms.slopes[j],
+        )
+        room = _WORTH_MEASURING * effort[j] - max(
+            drives[j, COULOMB_FORWARD], drives[j, COULOMB_BACKWARD]
+        )
+        for k in range(3):
+            for cell in range(len(widths)):
+                n, here = np.uint64(terms.firsts[cell] + k), x[cell] + k * push[cell] * widths[cell]
+                rigid = abs(inertia[n] * push[cell] + bend[n] * here + gravity[n])
+                near[cell] |= rigid + drives[j, VISCOUS] * abs(slope[n]) * speed[cell] > room
+    return np.flatnonzero(near)
 
 
 def too_heavy(robot: Robot, path: Path, span: int, place: float, joint: int) -> Error:
@@ -110,12 +128,12 @@ def too_heavy(robot: Robot, path: Path, span: int, place: float, joint: int) -> 
 
 @kernel
 def _worst_use(
-    model: Dynamics, effort: Array, path: Path, grid: Grid, x: Array
+    model: Dynamics, effort: Array, path: Path, grid: Grid, x0: Array, x1: Array
 ) -> tuple[float, int, int]:
-    worst, push = (0.0, 0, 0), (x[1:] - x[:-1]) / (2 * grid.widths)
+    worst, push = (0.0, 0, 0), (x1 - x0) / (2 * grid.widths)
     for share in _WORST_FIT:
         states = states_at(path.pieces, grid.spans, grid.starts + share * grid.widths)
-        here = x[:-1] + share * (x[1:] - x[:-1])
+        here = x0 + share * (x1 - x0)
         for j in range(len(effort)):
             slope, bend = states[1, j], states[2, j]
             for k in range(len(here)):
@@ -162,10 +180,10 @@ def _with_torque(
 ) -> tuple[Constraints, int, int]:
     """The constraints with torque's, and the cell and joint that cannot stand still, or -1."""
     given, _, cells = kinematic.braking.shape
-    shape, lanes = (given + 3 * len(effort), 2, cells), stack_floats(_SCRATCH)
-    result = Constraints(kinematic.ceilings.copy(), np.empty(shape), np.empty(shape))
-    for rows in (result.braking.ravel(), result.speeding.ravel()):
-        copy(kinematic.braking.ravel(), rows)
+    own, lanes = 3 * len(effort), stack_floats(_SCRATCH)
+    rows = np.empty((2 * own + given, 2, cells))  # the two kinds share the rows given
+    copy(kinematic.braking.ravel(), rows[own:].ravel())
+    result = Constraints(kinematic.ceilings.copy(), rows[: own + given], rows[own:])
     for j in range(len(effort)):
         for first in range(0, cells, LANES):
             used = min(LANES, cells - first)
@@ -179,6 +197,9 @@ def _with_torque(
                         lane,
                         (samples[k], samples[k + np.uint64(1)], samples[k + np.uint64(2)]),
                     )
+            nodes = kinematic.ceilings[first:]
+            for lane in range(used):
+                lanes[at(_AT_REST, lane)] = nodes[lane] * nodes[lane + 1] == 0
             lanes[_BRAKING * LANES :].fill(0.0)
             for sign in (1.0, -1.0):
                 _bound_one_side(
@@ -188,9 +209,11 @@ def _with_torque(
                     if not lanes[at(_ROOM, lane)] > 0:
                         return result, first + lane, j
             for k in range(6):
-                row, end = given + 3 * j + k % 3, k // 3
+                row, end = 3 * j + k % 3, k // 3
                 copy(lanes[at(_BRAKING + k, 0) :][:used], result.braking[row, end, first:])
-                copy(lanes[at(_SPEEDING + k, 0) :][:used], result.speeding[row, end, first:])
+                copy(
+                    lanes[at(_SPEEDING + k, 0) :][:used], result.speeding[given + row, end, first:]
+                )
             for end in range(2):
                 ceilings = result.ceilings[first + end :]
                 for lane in range(used):
@@ -219,11 +242,11 @@ def _bound_one_side(
             _hull(lanes, _SLOPE, lane, sign),
         )
         start, middle, end = scale(sign, three(lanes, _BEND, lane))
-        # The joint's greatest speed toward this limit. Near a reversal both sides count.
+        # The joint's greatest speed toward this limit. Near a reversal or a stop both sides count.
         toward = (
             _greatest(slope) + 1e-3 * (abs(slope[2] - slope[1]) + abs(slope[1] - slope[0])) + 1e-12
         )
-        room = effort - (resisting if toward > 0 else -helping)
+        room = effort - (resisting if (toward > 0) | (lanes[at(_AT_REST, lane)] > 0) else -helping)
         lanes[at(_ROOM, lane)] = lesser(room, effort) - _greatest(gravity)
 
         # Viscous friction is drag * √x: below its tangent if it resists, and its chord if it helps.
