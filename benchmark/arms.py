@@ -1,6 +1,7 @@
 """The arms that the peers are measured on, from their makers' published dimensions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ X, Y, Z = np.eye(3)
 def chain_urdf(
     axes: ArrayLike, offsets: ArrayLike, lower: Sequence[float], upper: Sequence[float]
 ) -> str:
-    """Link frames parallel at zero: an axis a joint, and an offset before each and after the last."""
+    """Links parallel at zero: an axis a joint, and an offset before each and after the last."""
 
     def words(values: Array) -> str:
         return " ".join(map(repr, values.tolist()))
@@ -22,8 +23,9 @@ def chain_urdf(
     directions, parts = np.asarray(axes, dtype=float), ['<link name="l0"/>']
     for i, offset in enumerate(np.asarray(offsets, dtype=float)):
         moves = i < len(directions)
+        kind = "revolute" if moves else "fixed"
         parts.append(
-            f'<link name="l{i + 1}"/><joint name="j{i + 1}" type="{"revolute" if moves else "fixed"}">'
+            f'<link name="l{i + 1}"/><joint name="j{i + 1}" type="{kind}">'
             f'<parent link="l{i}"/><child link="l{i + 1}"/><origin xyz="{words(offset)}"/>'
         )
         if moves:
@@ -46,7 +48,7 @@ def screws(robot: ik.Robot) -> tuple[Array, Array]:
 
 
 def ur5() -> ik.Robot:
-    offsets = [
+    offsets: list[Any] = [
         0.089159 * Z,
         0.13585 * Y,
         (0.425, -0.1197, 0),
@@ -62,7 +64,7 @@ def ur5() -> ik.Robot:
 
 
 def panda() -> ik.Robot:
-    offsets = [
+    offsets: list[Any] = [
         0.333 * Z,
         0 * Z,
         0.316 * Z,
@@ -86,7 +88,7 @@ def crx() -> ik.Robot:
 
 
 def calibrated_irb140() -> ik.Robot:
-    """With random errors of 1 mm and 0.1° (standard deviations) in every direction of each joint."""
+    """With errors of 1 mm and 0.1° (standard deviations) in every direction of each joint."""
     nominal, random = ik.Robot.load("irb140"), np.random.default_rng(140)
     axes, offsets = screws(nominal)
     axes += np.cross(random.normal(0, np.radians(0.1), (6, 3)), axes)

@@ -103,7 +103,8 @@ def redundant() -> None:
 
 def calibrated() -> None:
     robot = arms.calibrated_irb140()
-    model = ikgeo.KinematicModel(*(v.T.copy() for v in arms.screws(robot)))
+    axes, offsets = arms.screws(robot)
+    model = ikgeo.KinematicModel(axes.T.copy(), offsets.T.copy())
     peer = ikgeo._internal.Robot(model, degrees=False, axis_tolerance=0.01)
     np.testing.assert_allclose(peer.forward((1.0,) * 6), robot.fk([1] * 6), atol=1e-9)
     compare_all("`solve_all`, calibrated IRB140", robot, "py-ikgeo-kinematics", peer.inverse, 2000)

@@ -1,5 +1,7 @@
 """`retime` against copp-py at 1,000 grid points, each from the same SciPy spline."""
 
+import itertools
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
@@ -7,11 +9,13 @@ from typing import Any, cast
 import copp_py as copp
 import numpy as np
 import pinocchio
+import ruckig
 from scipy.interpolate import BSpline, make_interp_spline
 
 import ik_nn_plugin as ik
 from ik_nn_plugin.inputs import Array
 
+from .arms import X, Z, chain_urdf
 from .timing import heading, race, row
 
 GRID = np.linspace(0, 1, 1000)
@@ -118,3 +122,37 @@ def run() -> None:
     for name, (limited, energy) in jobs.items():
         for waypoints in (5, 20, 200):
             compare(name, limited, energy, waypoints)
+    growth(robot)
+    one_joint()
+
+
+def growth(robot: ik.Robot) -> None:
+    heading("Growth with the path, under every limit", "Waypoints", "ms", "Peak memory, MB")
+    for waypoints in (200, 2000, 20_000):
+        retime = partial(ik.retime, robot, random_path(waypoints))
+        (seconds,) = race(retime)
+        tracemalloc.start()
+        retime()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        row(f"{waypoints:,}", f"{1e3 * seconds:.0f}", f"{peak / 1e6:.0f}")
+
+
+def one_joint() -> None:
+    """Against Ruckig's exact optimum."""
+    joint, excesses = ik.Robot.from_urdf(chain_urdf([Z], [Z, X], [-99], [99])), []
+    for limits in itertools.product((0.1, 3), (5, 20), (10, 200, 7500)):
+        velocity, acceleration, jerk = limits
+        robot = joint.with_limits(
+            velocity=velocity, acceleration=acceleration, jerk=jerk, effort=np.inf
+        )
+        for distance in (0.001, 0.05, 1, 30):
+            request, optimum = ruckig.InputParameter(1), ruckig.Trajectory(1)
+            request.max_velocity, request.max_acceleration, request.max_jerk = ([v] for v in limits)
+            request.current_position, request.target_position = [0], [distance]
+            ruckig.Ruckig(1).calculate(request, optimum)
+            excesses.append(
+                ik.retime(robot, ik.smooth([[0.0], [distance]])).duration / optimum.duration - 1
+            )
+    heading("One joint with a jerk limit", "Moves", "Median time over Ruckig's", "Worst")
+    row(len(excesses), f"{np.median(excesses):+.1%}", f"{max(excesses):+.1%}")

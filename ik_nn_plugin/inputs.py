@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import Error
 
-Array = NDArray[np.floating[Any]]  # always float64
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 RowName = str | Callable[[int], str]  # what an error calls a row of a table
 

@@ -83,15 +83,18 @@ def compiled():
     return {k.__name__: len(k.signatures) for k in kernels if "ik_nn" in k.py_func.__module__}
 solvers._compile_kernels(), move_plans.compile_kernels()
 before = compiled()
-for name in ("puma560", "irb140"):
-    robot = ik.Robot.load(name)
+for name, jerk in (("puma560", 200), ("irb140", 200), ("mz04", np.inf)):
+    robot = ik.Robot.load(name).with_limits(jerk=jerk)
     solver, q = ik.IKSolver(robot), np.full(6, 0.3)
     solver.solve_all_batch(robot.fk([q, 0 * q])), solver.refusal(ik.pose_from((0.9, 0, 0.9)))
     pose = ik.model.poses.rows_from_poses(robot.fk([q + 0.1]))[0].tolist()
-    for fields in ({"positions": [0.0] * 6}, {"poses": pose}, {"poses": pose, "straight": True}):
+    lines = {"poses": pose, "straight": True}
+    for fields in ({"positions": [0.0] * 6, "energy_weight": 1.0}, {"poses": pose}, lines):
         plan = move_plans.make_plan(Move.Goal(**fields), ik.Cell(robot), solver, q, 0.25, 0.25)
-        plan.trajectory.stopped(0.2).controller_points(since=0.1)
-assert compiled() == before and max(before.values()) == 1, (before, compiled())
+        for time in (0.0, 0.2):
+            plan.trajectory.stopped(time).controller_points(since=time - 0.1)
+late = {(k, n) for k, n in compiled().items() if n != before[k] or n > 1}
+assert not late, late
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -132,8 +132,8 @@ def test_limits_file_overrides_only_what_it_turns_on(irb140, tmp_path):
     assert limits.velocity[:2].tolist() == [irb140.limits.velocity[0], 1]
     assert limits.acceleration[:2].tolist() == [0.5, 12]
     assert limits.lower[1] == -0.5
-    assert limits.estimates == {"acceleration", "effort"}
-    assert irb140.with_limits(effort=50).limits.estimates == {"acceleration"}
+    assert limits.estimates == {"acceleration", "jerk", "effort"}
+    assert irb140.with_limits(effort=50).limits.estimates == {"acceleration", "jerk"}
 
 
 @pytest.mark.parametrize(

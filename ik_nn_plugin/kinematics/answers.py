@@ -5,6 +5,7 @@ import math
 from ..inputs import Array
 from ..jit import inlined, stack_floats, subroutine
 from ..model.chain import place_frames
+from ..model.lanes import copy
 from ..model.poses import nearest_rigid
 from ..model.scalars import clamp
 from ..model.vectors import Frame
@@ -15,7 +16,6 @@ from .bounds import (
     UNLIMITED,
     WIDEST_BAND,
     choose_turns,
-    copy,
     largest_step,
     nearest_turn,
     travel,

@@ -74,9 +74,3 @@ def largest_step(a: Array, b: Array) -> float:
     for j in range(len(a)):
         step = max(step, abs(a[j] - b[j]))
     return step
-
-
-@inlined
-def copy(source: Array, destination: Array) -> None:
-    for j in range(len(source)):
-        destination[j] = source[j]

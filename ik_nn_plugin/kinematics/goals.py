@@ -1,4 +1,4 @@
-"""Goals that leave part of the pose free: the spin about the tool's z, or all of its orientation."""
+"""Goals that leave part of the pose free: the spin about the tool's z, or its orientation."""
 
 import math
 

@@ -126,7 +126,7 @@ class OnBranch:
         self.inner.solve(poses, seeds, every, counts)
         suits = np.arange(self.branches) < counts[:, None]
         agreement = self._sides.measure(every[suits])[:, None] * self._signs
-        suits[suits] = (agreement > -_EITHER).all(axis=2).any(axis=1)
+        suits[suits] = agreement.min(axis=2).max(axis=1) > -_EITHER
         every[~suits] = np.nan
         order = np.argsort(~suits, axis=1, kind="stable")[:, : out.shape[1], None]
         out[:] = np.take_along_axis(every, order, axis=1)

@@ -6,11 +6,12 @@ import numpy as np
 
 from ..inputs import Array, Indices
 from ..jit import kernel
+from ..model.lanes import copy
 from ..model.layout import Layout
 from ..model.poses import nearest_rigid
 from ..networks.network import Network
 from .answers import deliver, finish, keep, seed_row
-from .bounds import LIMIT_BAND, UNLIMITED, choose_turns, copy
+from .bounds import LIMIT_BAND, UNLIMITED, choose_turns
 from .methods import ClosedForm, Problem
 from .newton import new_search
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..inputs import Array
 from ..jit import inlined, kernel, subroutine
 from ..model.chain import fill_jacobian, place_frames
+from ..model.lanes import copy
 from ..model.scalars import clamp, greater
 from ..model.trig import atan2
 from ..model.vectors import (
@@ -24,7 +25,7 @@ from ..model.vectors import (
     unrotate,
     vector_at,
 )
-from .bounds import copy, largest_step
+from .bounds import largest_step
 from .goals import CONDITIONS, loosened, release
 
 MAX_ANSWERS = 16

@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, subroutine
@@ -70,6 +71,8 @@ _STRETCHES, _DEPTH, _MAX_PROBES = 24, 20, 4000
 # Once the arm turns less than _SMOOTH radians in a stretch, the residual departs from a straight
 # line by at most _CURVATURE times the square of that.
 _SMOOTH, _CURVATURE = 0.04, 10.0
+
+Stack = NDArray[np.complex128]  # a probe a row
 
 
 class OffsetWrist(NamedTuple):
@@ -153,7 +156,7 @@ def _sweep(
     target: Frame,
     seed: Array,
     slot: int,
-    pending: Array,
+    pending: Stack,
     count: int,
 ) -> tuple[int, bool]:
     """Add one side's answers. Also return whether a singularity kept it from seeing them all."""
@@ -227,13 +230,13 @@ def _apart(a: _Probe, b: _Probe) -> float:
 
 
 @inlined
-def _push(pending: Array, row: int, probe: _Probe) -> None:
+def _push(pending: Stack, row: int, probe: _Probe) -> None:
     pending[row, 0], pending[row, 1], pending[row, 2] = probe[:3]
     pending[row, 3], pending[row, 4], pending[row, 5] = probe.heading, probe.upper_arm, probe.bend
 
 
 @inlined
-def _pop(pending: Array, row: int) -> _Probe:
+def _pop(pending: Stack, row: int) -> _Probe:
     p = pending[row]
     return _Probe(p[0].real, p[1].real, p[2].real, p[3], p[4], p[5])
 

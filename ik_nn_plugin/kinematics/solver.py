@@ -9,7 +9,7 @@ import numpy as np
 from numpy import empty, ndarray
 from numpy.typing import ArrayLike
 
-from ..errors import Error, NoSolution, Reason
+from ..errors import Error, NoSolution
 from ..inputs import Array, finite, floats, whole
 from ..jit import only_for
 from ..model.poses import gaps, rigid_pose, rigid_poses
@@ -24,6 +24,7 @@ from .labels import Label, OnBranch, Sides, Wanted
 from .learned import Learned
 from .methods import ClosedForm, Problem
 from .paths import PathSolver
+from .refusals import Diagnosis, Reach
 
 _BLOCK = 4096  # poses that one thread takes at a time; it bounds the scratch memory too
 
@@ -178,57 +179,26 @@ class IKSolver:
 
     def refusal(self, pose: ArrayLike, index: int | None = None) -> NoSolution:
         """The error that says why a pose has no answer."""
-        target = rigid_pose(pose)
-        distance = np.linalg.norm(target[:3, 3] - self.robot.arm.origins[0, :3, 3])
-        hint = " Positions are in metres." if distance > 20 * self.robot.reach[0] else ""
-        if distance > self.robot.reach[0] + self.tolerance:
-            reason = Reason.OUT_OF_REACH
-        elif self._plain.reaches(target):
-            reason = Reason.NOT_FOUND
-            if len(self.branch):
-                return NoSolution(
-                    f"{_name(target, index)} has answers, but none on the branch {self.branch}.",
-                    Reason.OUTSIDE_LIMITS,
-                    index,
-                )
-        elif self._unlimited.reaches(target):
-            reason = Reason.OUTSIDE_LIMITS
-        else:
-            reason = Reason.OUT_OF_REACH if self._plain._method.complete else Reason.NOT_FOUND
-        if reason is Reason.NOT_FOUND and self.robot.dof < 6 and self.free == "none":
-            hint = f" With {self.robot.dof} joints most poses have none: free the spin or the orientation."
-        return NoSolution(f"{_name(target, index)} {reason.value}.{hint}", reason, index)
-
-    def reaches(self, pose: ArrayLike) -> bool:
-        return len(self._answers(pose, None, 1)) > 0
+        return self._diagnosis.refusal(rigid_pose(pose), index)
 
     @cached_property
-    def _plain(self) -> "IKSolver":
-        """The best method for the same goal, on any branch."""
-        return IKSolver(self.robot, tolerance=self.tolerance, **self._goal_options)
+    def _diagnosis(self) -> Diagnosis:
+        def reach_of(robot: Robot) -> Reach:
+            solver = IKSolver(robot, tolerance=self.tolerance, **self._goal_options)
+            return Reach(
+                lambda pose: len(solver._answers(pose, None, 1)) > 0, solver._method.complete
+            )
 
-    @cached_property
-    def _unlimited(self) -> "IKSolver":
-        """The same with no limits on the revolute joints."""
         limits, turning = self.robot.limits, self._bounds[PERIODIC] > 0
         lower, upper = np.where(turning, [[-np.inf], [np.inf]], [limits.lower, limits.upper])
-        robot = self.robot.with_limits(lower=lower, upper=upper)
-        return IKSolver(robot, tolerance=self.tolerance, **self._goal_options)
+        unlimited = reach_of(self.robot.with_limits(lower=lower, upper=upper))
+        return Diagnosis(self.robot, reach_of(self.robot), unlimited, self.branch, self.free)
 
     def _whole(self, path: Array, q: Array) -> Array:
         """`q`, if it has a row for every pose."""
-        index = len(q)
-        if index == len(path):
-            return q
-        if not self._plain.reaches(path[index]):
-            raise self.refusal(path[index], index)
-        raise NoSolution(
-            f"Pose {index} cannot be reached without a jump: on the line to it, the arm leaves "
-            "its reach, meets a joint limit, or flips at a singularity. Move the work, or turn "
-            "the tool.",
-            Reason.NOT_FOUND,
-            index,
-        )
+        if len(q) < len(path):
+            raise self._diagnosis.broken_path(path[len(q)], len(q))
+        return q
 
     def _seed(self, seed: ArrayLike | None) -> Array:
         if seed is None:
@@ -286,8 +256,3 @@ class IKSolver:
         rigid_pose(pose, name)
         self._seed(seed)
         raise Error(f"{name} is not a rigid 4x4 pose.")
-
-
-def _name(pose: Array, index: int | None) -> str:
-    place = ", ".join(f"{value:.4g}" for value in pose[:3, 3].round(9) + 0.0)
-    return f"{'The pose' if index is None else f'Pose {index}'} at ({place}) m"

@@ -2,10 +2,11 @@
 
 from ..inputs import Array
 from ..jit import inlined, kernel, subroutine
+from ..model.lanes import copy
 from ..model.scalars import clamp
 from ..model.trig import cos_sin
 from ..model.vectors import Frame, Vector, add, cross, frame_of_pose, norm, scale, subtract
-from .bounds import copy, largest_step
+from .bounds import largest_step
 from .newton import (
     EXACT,
     MISSED,

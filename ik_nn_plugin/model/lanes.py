@@ -51,3 +51,10 @@ def put_frame_in(lanes: Array, lane: int, frame: Frame) -> None:
     put_three(lanes, 3, lane, frame[1])
     put_three(lanes, 6, lane, frame[2])
     put_three(lanes, 9, lane, frame[3])
+
+
+@inlined
+def copy(source: Array, destination: Array) -> None:
+    """Onto the start of `destination`. Assigning to a slice may allocate, in case they overlap."""
+    for k in range(len(source)):
+        destination[k] = source[k]

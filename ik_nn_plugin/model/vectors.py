@@ -6,6 +6,7 @@ A frame is (x axis, y axis, z axis, origin), each written in the parent frame.
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..inputs import Array
 from ..jit import inlined
@@ -112,9 +113,9 @@ def put_pose(pose: Array, frame: Frame) -> None:
         pose[3, k] = 1.0 if k == 3 else 0.0
 
 
-def packed(pose: Array) -> Array:
+def packed(pose: ArrayLike) -> Array:
     """A 4x4 pose as the twelve numbers that `frame_at` reads."""
-    return pose[:3].T.ravel()
+    return np.asarray(pose)[:3].T.ravel()
 
 
 @inlined

@@ -1,5 +1,6 @@
 """Sending one motion to the controller, watching the arm follow it, and stopping it."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -89,9 +90,17 @@ class Execution:
         return float(errors.max())
 
     def _brake(self, now: float) -> None:
-        self._trajectory = self._trajectory.stopped(now + _LEAD)
-        points = self._trajectory.controller_points(since=now - _LEAD)
-        message = trajectory_message(self._trajectory.robot.joint_names, *points)
+        """A stop that arrived after its own beginning would be a jump, so a late one is redone."""
+        began, lead = time.monotonic(), _LEAD
+        while True:
+            stopped = self._trajectory.stopped(now + lead)
+            points = stopped.controller_points(since=now - _LEAD)
+            message = trajectory_message(stopped.robot.joint_names, *points)
+            spent = time.monotonic() - began
+            if spent < lead - _LEAD / 4:
+                break
+            lead = 2.5 * spent + _LEAD / 2
+        self._trajectory = stopped
         self._publish(message, self._start)
 
     def _hold(self, state: ArmState) -> None:

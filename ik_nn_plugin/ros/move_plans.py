@@ -60,7 +60,7 @@ def make_plan(
     if goal.straight:
         shape = {name: getattr(goal, name) for name in _TRACE_FIELDS}
         blend = goal.blend[0] if len(goal.blend) == 1 else goal.blend or 0.0
-        process = {
+        process: dict[str, Any] = {
             "blend": blend,
             "moves": goal.moves or "line",
             "process_speed": goal.process_speed or None,

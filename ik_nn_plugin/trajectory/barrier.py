@@ -113,7 +113,7 @@ def _load_state(sample: Array, c: Array, lanes: Array, used: int) -> None:
 def _evaluate(
     row: Array, lanes: Array, lane: int, jerk: bool
 ) -> tuple[float, float, float, Vector, Vector]:
-    """A row's value and slacks; and the gradients, by x, x' and x'', of what uses each slack up."""
+    """A row's value and slacks; and the gradients by x, x' and x'' of what uses each up."""
     (a, b, c), (x, slope, bend) = three(row, 0, lane), three(lanes, _STATE, lane)
     per_root = lanes[at(_PER_ROOT, lane)]
     if jerk:
@@ -151,7 +151,7 @@ def _worst_use(programme: Programme, c: Array) -> float:
 def _assemble(
     programme: Programme, c: Array, dual_length: float, floor: float, sums: Array
 ) -> tuple[float, float, bool]:
-    """Step the duals, and sum the Newton system. Return the cost, the gap, and if `c` is feasible."""
+    """Step the duals, and sum the Newton system. Return the cost, the gap, and feasibility."""
     lanes, cells, cost, gap = stack_floats(_SCRATCH), len(c) - 2, 0.0, 0.0
     lanes.fill(0.0)
     sums.fill(0.0)
@@ -274,7 +274,7 @@ def _mix(maps: tuple[Vector, Vector, Vector], v: Vector) -> Vector:
 
 @subroutine
 def _limit_step(programme: Programme, c: Array, step: Array, target: float) -> tuple[float, float]:
-    """Find the duals' steps. Return the largest share of a slack, and of a dual, that a step uses."""
+    """Find the duals' steps. Return the largest share of a slack, and of a dual, used up."""
     lanes, cells = stack_floats(_SCRATCH), len(c) - 2
     lanes.fill(1e-9)
     for block in range(len(programme.rows)):

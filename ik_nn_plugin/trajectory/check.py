@@ -86,7 +86,7 @@ def describe(duration: float, use: PeakUse) -> list[tuple[str, str]]:
 
 
 def joint_use(robot: Robot, pieces: Array, durations: Array, floor: float = 0.0) -> Array:
-    """(pieces, 4): overtravel, velocity, acceleration and jerk. Below `floor` it is an upper bound."""
+    """(pieces, 4): overtravel, velocity, acceleration and jerk; below `floor`, upper bounds."""
     return _joint_use(robot.limits.table, pieces, durations, floor)
 
 
@@ -94,7 +94,7 @@ def load_use(
     robot: Robot, pieces: Array, durations: Array, with_tool: bool, steps: int = 16
 ) -> Array:
     """(pieces, 2): torque, and tool speed if asked for, from at least `steps` samples a piece."""
-    use, with_torque = np.zeros((len(pieces), 2)), "effort" in robot.limits.known
+    use, with_torque = np.zeros((2, len(pieces))), "effort" in robot.limits.known
     first = 0
     while first < len(pieces) and (with_torque or with_tool):
         which, times = _sample_times(pieces, durations, first, steps)
@@ -104,15 +104,13 @@ def load_use(
             for j, effort in enumerate(robot.limits.table[EFFORT]):
                 forward, backward = robot.drives[j, [COULOMB_FORWARD, COULOMB_BACKWARD]]
                 if pieces.shape[1] < 6:
-                    _unhelped_at_rest(
-                        use[:, 0], which, torque[j], qd[j], forward + backward, effort
-                    )
-                _raise_to_peaks(use[:, 0], which, torque[j], qd[j], forward + backward, effort)
+                    _unhelped_at_rest(use[0], which, torque[j], qd[j], forward + backward, effort)
+                _raise_to_peaks(use[0], which, torque[j], qd[j], forward + backward, effort)
         if with_tool:
             speeds = tcp_speeds(robot.chain, q, qd)
-            _raise_to_peaks(use[:, 1], which, speeds, speeds, 0.0, 1.0)
+            _raise_to_peaks(use[1], which, speeds, speeds, 0.0, 1.0)
         first = int(which[-1]) + 1
-    return use
+    return use.T
 
 
 @kernel
@@ -186,11 +184,14 @@ def _unhelped_at_rest(
     """A cubic piece can end at rest while it still brakes; friction then has no direction."""
     for k in range(len(torque)):
         first = k == 0 or which[k - 1] != which[k]
-        if (first or k + 1 == len(torque) or which[k + 1] != which[k]) and jump:
-            if abs(speeds[k]) < 3e-3 * abs(speeds[k + 1 if first else k - 1]):
-                use[which[k]] = greater(
-                    use[which[k]], abs(torque[k] - math.copysign(jump, speeds[k])) / limit
-                )
+        last = k + 1 == len(torque) or which[k + 1] != which[k]
+        if (
+            jump
+            and (first or last)
+            and abs(speeds[k]) < 3e-3 * abs(speeds[k + 1 if first else k - 1])
+        ):
+            reversed_ = abs(torque[k] - math.copysign(jump, speeds[k]))
+            use[which[k]] = greater(use[which[k]], reversed_ / limit)
 
 
 @kernel

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import Error
-from ..inputs import Array, Indices
+from ..inputs import Array, Indices, Mask
 from ..model.robot import Robot
 from .check import joint_use, load_use
 from .interpolation import State, pieces_between
@@ -37,8 +37,9 @@ class PointChoice:
             bad = ~self._serves(starts, ends)
             starts, ends = starts[bad], ends[bad]
             if np.any(ends - starts < 2):
+                time = starts[np.argmin(ends - starts)] / 1e9
                 raise Error(
-                    f"No points hold the limits near {starts[np.argmin(ends - starts)] / 1e9:.6f} s: "
+                    f"No points hold the limits near {time:.6f} s: "
                     "the path has detail too fine for a controller. Pass it through ik.smooth."
                 )
             chosen.append(cuts := self._cuts(starts, ends))
@@ -50,7 +51,7 @@ class PointChoice:
                 ticks = np.delete(ticks, inner[self._serves(ticks[inner - 1], ticks[inner + 1])])
         return ticks
 
-    def _serves(self, starts: Indices, ends: Indices) -> Array:
+    def _serves(self, starts: Indices, ends: Indices) -> Mask:
         durations = (ends - starts) / 1e9
         pieces = pieces_between(self.state(starts), self.state(ends), durations)
         use = joint_use(self.robot, pieces, durations, _SHARE)
@@ -65,7 +66,7 @@ class PointChoice:
     def _at_nodes(self) -> Array:
         return self.state(self.nodes)[0]
 
-    def _faithful(self, pieces: Array, starts: Indices, ends: Indices) -> Array:
+    def _faithful(self, pieces: Array, starts: Indices, ends: Indices) -> Mask:
         """Whether each piece is near the motion, at the nodes inside it and at its own probes."""
         owner = np.searchsorted(starts, self.nodes, "right") - 1
         inside = (owner >= 0) & (self.nodes < ends[owner])

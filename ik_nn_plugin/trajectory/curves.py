@@ -70,7 +70,7 @@ def tool_path(
 
 
 def with_leads(path: ToolPath, lead_in: float, lead_out: float) -> ToolPath:
-    """Straight runs along the path's direction at each end, with the orientation that it has there."""
+    """Straight runs along the path's direction at each end, with its orientation there."""
     poses, rows = path
     for end, (name, length) in enumerate((("lead_in", lead_in), ("lead_out", lead_out))):
         if number(length, f"{name}, in metres,", above=-1e-12, at_most=10):
@@ -92,13 +92,13 @@ def _poses(positions: Array, rotations: Rotation) -> Array:
 
 
 def _arc(poses: Array, first: int) -> tuple[Array, Curve]:
-    """The circle through three poses. The tool turns with it, if that is nearer to what they show."""
+    """The circle through three poses. The tool turns with it, if that suits them better."""
     start, via, end = poses[:, :3, 3]
     a, b = via - start, end - start
     normal = np.cross(a, b)
     if np.linalg.norm(normal) <= 1e-6 * np.linalg.norm(a) * np.linalg.norm(b) + _REPEAT**2:
         raise Error(
-            f"Poses {first} to {first + 2} lie on one line, so they make no arc. A full circle takes two."
+            f"Poses {first} to {first + 2} are in line, so they make no arc. A circle takes two."
         )
     centre = start + np.cross((a @ a) * b - (b @ b) * a, normal) / (2 * normal @ normal)
     axis, spokes = normal / np.linalg.norm(normal), poses[:, :3, 3] - centre
@@ -149,7 +149,7 @@ def _sampled(curve: Curve, keys: Array, sag: tuple[float, float]) -> Array:
 
 
 def _blended(path: ToolPath, joints: Indices, radii: Array, sag: tuple[float, float]) -> ToolPath:
-    """Round each corner from a radius before it to a radius after, or from half its shorter side."""
+    """Round each corner from a radius before it to one after; at most half its shorter side."""
     along, parts, done = path.distances, [], 0
     sides = np.diff(along[joints])
     reaches = np.minimum(radii[1:-1], np.minimum(sides[:-1], sides[1:]) / 2)
@@ -166,7 +166,7 @@ def _blended(path: ToolPath, joints: Indices, radii: Array, sag: tuple[float, fl
 
 
 def _corner(poses: Array, along: Array, corner: int, reach: float) -> Curve:
-    """The way in slows to rest as the way out starts from it; their sum has continuous curvature."""
+    """The way in slows to rest as the way out starts; their sum has continuous curvature."""
 
     def pose_at(distance: Array) -> Array:
         k = np.clip(np.searchsorted(along, distance) - 1, 0, len(along) - 2)

@@ -23,6 +23,9 @@ class Grid(NamedTuple):
     starts: Array  # in the span's parameter
     widths: Array
 
+    def part(self, cells: slice | Indices) -> "Grid":
+        return Grid(self.spans[cells], self.starts[cells], self.widths[cells])
+
 
 @kernel
 def make_grid(

@@ -9,20 +9,23 @@ State = tuple[Array, ...]  # positions, then velocities if given, then accelerat
 
 def pieces_between(first: State, second: State, durations: Array) -> Array:
     """Polynomials in time: linear through positions, cubic with velocities, quintic with both."""
-    h = durations[:, None]
+    return np.ascontiguousarray(np.stack(_terms(first, second, durations[:, None]), axis=1))
+
+
+def _terms(first: State, second: State, h: Array) -> list[Array]:
     mean = (second[0] - first[0]) / h
     if len(first) == 1:
-        return np.stack([first[0], mean], axis=1)
+        return [first[0], mean]
     v0, v1 = first[1] - mean, second[1] - mean
     if len(first) == 2:
-        return np.stack([*first, -(2 * v0 + v1) / h, (v0 + v1) / h**2], axis=1)
+        return [*first, -(2 * v0 + v1) / h, (v0 + v1) / h**2]
     a0, a1 = first[2] * h / 2, second[2] * h / 2
     higher = (
         (-6 * v0 - 4 * v1 - 3 * a0 + a1) / h**2,
         (8 * v0 + 7 * v1 + 3 * a0 - 2 * a1) / h**3,
         (-3 * v0 - 3 * v1 - a0 + a1) / h**4,
     )
-    return np.stack([first[0], first[1], first[2] / 2, *higher], axis=1)
+    return [first[0], first[1], first[2] / 2, *higher]
 
 
 def pieces_through(durations: Array, points: State) -> Array:

@@ -4,11 +4,10 @@ import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.interpolate import BSpline, PPoly
 
 from ..errors import Error
-from ..inputs import Array, floats
+from ..inputs import Array, Mask, floats
 from ..jit import inlined, kernel, stack_floats
 from ..model.limits import LOWER, UPPER, Limits
 from ..model.scalars import greater, lesser
@@ -28,7 +27,7 @@ class Path(NamedTuple):
 
     pieces: Array
     lengths: Array  # each span's parameter runs from 0 to this
-    stops: NDArray[np.bool_]  # before each span, and after the last
+    stops: Mask  # before each span, and after the last
     start: Array
 
 
@@ -117,7 +116,7 @@ def _from_ppoly(breaks: Array, terms: Array) -> tuple[Array, Array]:
 
 @kernel
 def _join(
-    pieces: Array, lengths: Array, limits: Array, stops: NDArray[np.bool_], start: Array
+    pieces: Array, lengths: Array, limits: Array, stops: Mask, start: Array
 ) -> tuple[int, int, int, float]:
     """Check the spans, and pack those that move to the front.
 
@@ -159,7 +158,7 @@ def _join(
 
 
 @kernel
-def _stop_at_curvature_jumps(pieces: Array, lengths: Array, stops: NDArray[np.bool_]) -> None:
+def _stop_at_curvature_jumps(pieces: Array, lengths: Array, stops: Mask) -> None:
     for span in range(1, len(pieces)):
         jump, size = 0.0, 0.0
         for j in range(pieces.shape[2]):

@@ -34,7 +34,7 @@ def cheapest(
     """x at each node, from `levels` speeds between 0 and the ceiling, or √top if that is less."""
     if levels * len(grid.widths) > MAX_STATES:
         raise Error(
-            f"{len(grid.widths):,} cells of {levels:,} levels are over the limit of {MAX_STATES:,} states."
+            f"{len(grid.widths):,} cells of {levels:,} levels are over {MAX_STATES:,} states."
         )
     heat = np.empty((len(grid.widths), 0, 4))
     if energy:  # each joint's share of its torque at the cell's middle, by x', x, √x and 1

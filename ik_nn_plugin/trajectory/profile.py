@@ -60,7 +60,7 @@ class Profile:
             neighbour[inner], shared[inner] = 0, own
 
     def maps(self, shares: Array) -> tuple[Array, Array]:
-        """(samples, 3, 3, cells), from c[k - 1 : k + 2] to x, x' and x''; and each sample's place."""
+        """(samples, 3, 3, cells), from c[k - 1 : k + 2] to x, x' and x''; and the places."""
         u, h = shares[:, None], self.widths
         bases = [((1 - u) ** 2, 2 * u * (1 - u), u**2), (2 * u - 2, 2 - 4 * u, 2 * u), (2, -4, 2)]
         maps, places = np.empty((len(shares), 3, 3, len(h))), self.nodes[:-1] + u * h
@@ -91,7 +91,7 @@ class Profile:
         return weights
 
     def motion(self, c: Array) -> tuple[Array, Array, Array]:
-        """Each cell's duration, exactly; and the parameter's speed and acceleration at each node."""
+        """Each cell's exact duration; and the parameter's speed and acceleration at the nodes."""
         h = self.widths
         x0, x1 = (
             self.before * np.roll(c, 1) + self.opening * c,

@@ -5,10 +5,9 @@ import numpy as np
 from ..errors import Error
 from ..inputs import Array
 from ..jit import inlined, kernel
-from ..kinematics.bounds import copy
 from ..model.chain import tcp_speeds
 from ..model.dynamics import COULOMB_BACKWARD, COULOMB_FORWARD, VISCOUS, path_torques
-from ..model.lanes import LANES, at, put_three
+from ..model.lanes import LANES, at, copy, put_three
 from ..model.limits import ACCELERATION, EFFORT, JERK, VELOCITY
 from ..model.robot import Robot
 from ..model.scalars import greater

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inputs import Array, Indices
+from ..inputs import Array, Indices, Mask
 from ..model.robot import Robot
 from .check import joint_use, load_use
 from .interpolation import pieces_through
@@ -49,7 +49,7 @@ def joined(parts: list[Nodes]) -> Nodes:
 
 def piece_use(
     robot: Robot, tool_speed: float, nodes: Nodes, floor: float, steps: int
-) -> tuple[Array, Array]:
+) -> tuple[Mask, Array]:
     """Which pieces pass a position limit; and their shares of the others, and of the tool speed."""
     pieces, durations = nodes.pieces(), nodes.durations
     joints = joint_use(robot, pieces, durations, floor)

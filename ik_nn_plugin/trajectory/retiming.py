@@ -23,6 +23,7 @@ MIN_SCALING, MIN_TOOL_SPEED = 1e-4, 1e-6
 METHODS = ("auto", "dp")
 _TOOL_TRAVEL = 0.1  # radians in a cell, for samples to bound the tool speed
 _CELLS, _CELLS_WITH_TORQUE = 1000, 500  # for a whole path, unless its spans need more
+_SHORTEST_MOTION = 3e-4  # seconds; whole nanoseconds are too coarse for the points of a shorter one
 _NO_PACES = np.empty(0)
 
 
@@ -88,7 +89,11 @@ def retime(
         )
     if terms is not None:
         x = slowed_to_hold(robot, spans, grid, terms, x)
-    return SweptTrajectory(robot, tool_speed, spans, grid, x)
+    trajectory = SweptTrajectory(robot, tool_speed, spans, grid, x)
+    if trajectory.duration < _SHORTEST_MOTION:
+        x = x * (trajectory.duration / _SHORTEST_MOTION) ** 2
+        return SweptTrajectory(robot, tool_speed, spans, grid, x)
+    return trajectory
 
 
 def _kinematic_limits(robot: Robot, path: Path, tool_speed: float) -> tuple[Grid, Constraints]:

@@ -16,7 +16,7 @@ _TOWARD_THE_END = 0.5 * 0.7 ** np.arange(1, 70)
 
 
 def smooth_grid(stretch: Stretch, places: Array, x: Array, limits: Limits) -> tuple[Array, Array]:
-    """Nodes, and a guess of x in each cell, from the fastest `x` at `places` without jerk limits."""
+    """Nodes, and a guess of each cell's x, from the fastest `x` at `places` without jerk."""
     length = stretch.knots[-1]
     fine = np.unique(
         np.concatenate([places, length * _TOWARD_THE_END, length * (1 - _TOWARD_THE_END)])
@@ -44,7 +44,7 @@ def smooth_grid(stretch: Stretch, places: Array, x: Array, limits: Limits) -> tu
     for ramp, elapsed in ((ramps[0], clock), (ramps[1][::-1], clock[-1] - clock[::-1])):
         # The ramp is over where the motion falls behind one at constant jerk.
         over = elapsed[
-            min(np.argmax(np.append(elapsed[1:] > 1.3 * ramp[1:], True)), len(elapsed) - 1)
+            min(int(np.argmax(np.append(elapsed[1:] > 1.3 * ramp[1:], True))), len(elapsed) - 1)
         ]
         ends.append(
             np.clip(_END_SHARE * over / 4, 4 * SHORTEST_CELL, clock[-1] / 12 + 2 * SHORTEST_CELL)

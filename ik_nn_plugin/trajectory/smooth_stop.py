@@ -66,7 +66,7 @@ def _stop_within(robot: Robot, tool_speed: float, stretch: Stretch, length: floa
 
 
 def _grid(knots: Array, length: float) -> Array:
-    """Even cells that shrink toward the end, moved onto the motion's own nodes where those are near."""
+    """Even cells that shrink toward the end, moved onto the motion's own nodes nearby."""
     even = max(length / _CELLS, SHORTEST_CELL)
     distances = [0.0, max(_END_CELL * length, SHORTEST_CELL / 8)]
     while distances[-1] < length:

@@ -34,7 +34,7 @@ def smooth_timing(
     for (first, beyond), (cell, end) in zip(
         pairwise(stops), pairwise(np.searchsorted(grid.spans, stops))
     ):
-        stretch = Stretch(path, first, np.append(0, np.cumsum(path.lengths[first:beyond])))
+        stretch = Stretch(path, int(first), np.append(0, np.cumsum(path.lengths[first:beyond])))
         places = np.append(
             stretch.knots[grid.spans[cell:end] - first] + grid.starts[cell:end], stretch.knots[-1]
         )
@@ -67,7 +67,7 @@ def _time_stretch(
             rounds += 1
     else:
         raise Error("The path rides a position limit too closely to be timed. Keep it 1e-6 inside.")
-    # The other shares scale exactly. Torque falls toward gravity's, so its excess is measured again.
+    # The other shares scale exactly. Torque only falls toward gravity's, so measure it again.
     slowing, heavy = excess.max(), use[:, 3] > SHARE
     for _ in range(12):
         nodes = nodes_of(profile, c := c / (1.0002 * slowing))

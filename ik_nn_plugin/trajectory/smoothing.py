@@ -5,6 +5,8 @@ inside any box that holds the waypoints: it cannot leave the position limits. Kn
 it is close enough.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import BSpline
@@ -27,6 +29,24 @@ def smooth(waypoints: ArrayLike, tolerance: ArrayLike = 0.01) -> BSpline:
     The curve and the waypoints' polyline stay within `tolerance` of each other, in order, in
     each joint. It is in radians or metres: one value, or one a joint.
     """
+    return fit(waypoints, tolerance).spline
+
+
+class Fit(NamedTuple):
+    """A spline, and the polyline that it follows on the same parameter."""
+
+    spline: BSpline
+    places: Array
+    points: Array
+
+    def pairs(self) -> tuple[Array, Array]:
+        """Points of the curve and of the polyline, close enough together to show their distance."""
+        ends = np.union1d(self.spline.t, self.places)
+        at = np.interp(np.arange(3 * len(ends) - 2) / 3, np.arange(len(ends)), ends)
+        return self.spline(at), _polyline(at, self.places, self.points)
+
+
+def fit(waypoints: ArrayLike, tolerance: ArrayLike) -> Fit:
     points = finite(waypoints, "The list of waypoints", (-1, -1))
     if not 0 < len(points) <= MAX_WAYPOINTS or not 0 < points.shape[1] <= 64:
         raise Error(f"Give 1 to {MAX_WAYPOINTS:,} waypoints as rows, not shape {points.shape}.")
@@ -38,7 +58,8 @@ def smooth(waypoints: ArrayLike, tolerance: ArrayLike = 0.01) -> BSpline:
 
     points = points[_distinct(points, np.maximum(_REPEAT_SHARE * allowed, 1e-11))]
     if np.array_equal(points[0], points[-1]) and len(points) == 2:
-        return _spline_on(np.array([0.0, 1.0]), np.array([0.0, 1.0]), points)
+        ends = np.array([0.0, 1.0])
+        return Fit(_spline_on(ends, ends, points), ends, points)
     allowed *= 0.98  # the rest covers the repeats that were dropped
     guide = _denoised(points, _NOISE_SHARE * allowed)
     steps = [np.linalg.norm(np.diff(line, axis=0), axis=1) for line in (guide, points)]
@@ -49,7 +70,7 @@ def smooth(waypoints: ArrayLike, tolerance: ArrayLike = 0.01) -> BSpline:
         spline = _spline_on(breaks, places, guide)
         astray = _spans_astray(spline, breaks, places, points, allowed)
         if not len(astray):
-            return spline
+            return Fit(spline, places, points)
         # A span's control points depend on the knots up to two spans away: split the widest.
         near = np.clip(astray[:, None] + np.arange(-2, 3), 0, len(breaks) - 2)
         widest = np.unique(near[np.arange(len(near)), np.diff(breaks)[near].argmax(axis=1)])

@@ -60,18 +60,18 @@ class SweptTrajectory(Trajectory):
         return self._state(ticks / 1e9)[:2]
 
     def _stopped(self, time: float) -> Trajectory:
-        """Cut the cells ahead finely, and brake as hard as their rows allow; look further if need be."""
+        """Brake as hard as a finer cut of the cells ahead allows; look further if need be."""
         cell = int(np.searchsorted(self._times, time, "right")) - 1
-        for ahead in 4 ** np.arange(1, 16):
+        for ahead in (4**k for k in range(1, 16)):
             grid, x, node, end = self._refined(time, cell, min(cell + ahead, len(self._x) - 1))
-            window = Grid(*(part[node:end] for part in grid))
+            window = grid.part(slice(node, end))
             rows = kinematic_constraints(self._path, window, self.robot.limits.table)
             braking = self._braking(window, rows, x[node : end + 1])
             if not braking[-1]:
                 break
         x = np.append(x[:node], braking)
         return SweptTrajectory(
-            self.robot, self.tool_speed, self._path, Grid(*(p[: len(x) - 1] for p in grid)), x
+            self.robot, self.tool_speed, self._path, grid.part(slice(len(x) - 1)), x
         )
 
     def _braking(self, window: Grid, rows: Constraints, x: Array) -> Array:
@@ -85,7 +85,7 @@ class SweptTrajectory(Trajectory):
         return braking
 
     def _refined(self, time: float, cell: int, last: int) -> tuple[Grid, Array, int, int]:
-        """The grid and x up to node `last`, finer from `time` on; that time's node, and the last."""
+        """The grid and x up to node `last`, finer from `time` on; then those two's nodes."""
         nodes = self._times[cell : last + 1].copy()
         split = nodes[0] < time - _SLIVER and time + _SLIVER < nodes[1]
         nodes = np.append(time, nodes[1:]) if split else nodes[int(time > nodes[0]) :]

@@ -10,11 +10,12 @@ from ..kinematics.solver import IKSolver
 from ..model.chain import DRIVER, MULTIPLIER, SLIDES
 from ..model.poses import gaps, halfway, rigid_poses
 from ..model.robot import Robot
-from .smoothing import MAX_WAYPOINTS, MIN_TOLERANCE, smooth
+from .smoothing import MAX_WAYPOINTS, MIN_TOLERANCE, fit
 
 TOLERANCE, ANGLE_TOLERANCE = 0.0005, 0.005  # metres and radians
 # Of the tolerance, for joint-space chords. So little, that `smooth` sees no corner between two.
 _CHORD_SHARE = 0.004
+_FIRST_LOOSENING, _MEASURED_SHARE = (12.0, 4.0), 0.95  # for distance and angle; of the tolerance
 _LONGEST_CHORD = 0.1  # radians, so that a chord strays furthest near its middle
 
 
@@ -32,7 +33,7 @@ def line_path(
     pose from the joint values `start`. The tolerances are the TCP's, in metres and radians.
     """
     robot, targets = solver.robot, rigid_poses(poses)
-    allowed = joint_tolerances(robot, tolerance, angle_tolerance) * (1 - 5 * _CHORD_SHARE)
+    joint_tolerances(robot, tolerance, angle_tolerance)  # refuses bad ones
     if not len(targets):
         raise Error("A path needs at least one pose.")
     rows = np.arange(len(targets))  # the given pose that each target leads to
@@ -60,7 +61,32 @@ def line_path(
             q = solver.follow(targets, q[0])
         except NoSolution as error:
             raise _flip(int(rows[error.index])) from None
-    return smooth(q, np.maximum(allowed, MIN_TOLERANCE))
+    return smooth_for_tool(robot, q, tolerance, angle_tolerance)
+
+
+def smooth_for_tool(
+    robot: Robot, q: ArrayLike, tolerance: float, angle_tolerance: float
+) -> BSpline:
+    """`smooth`, with tolerances for the TCP.
+
+    `joint_tolerances` is sure, but supposes that every joint errs the worst way at once, and so
+    makes corners needlessly sharp and slow. Looser ones are tried first, and measured at the TCP.
+    """
+    sure, wanted = (
+        joint_tolerances(robot, tolerance, angle_tolerance),
+        np.array([tolerance, angle_tolerance]),
+    )
+    loosening = np.array(_FIRST_LOOSENING)
+    while loosening.max() > 1:
+        found = fit(q, _spread(robot, *(loosening * wanted)))
+        shares = np.max(gaps(*map(robot.fk, found.pairs())), axis=1) / wanted
+        if shares.max() <= _MEASURED_SHARE:
+            return found.spline
+        over = shares > _MEASURED_SHARE
+        if np.all(loosening[over] == 1):
+            break
+        loosening[over] = np.maximum(loosening[over] * 0.8 / shares[over], 1)
+    return fit(q, np.maximum(_MEASURED_SHARE * sure, MIN_TOLERANCE)).spline
 
 
 def _flip(index: int) -> NoSolution:
@@ -75,6 +101,10 @@ def joint_tolerances(robot: Robot, tolerance: float, angle_tolerance: float) -> 
     """How far each joint may stray, all at once, with the TCP within its tolerances."""
     tolerance = number(tolerance, "The tolerance in metres", above=1e-6, at_most=0.5)
     angle_tolerance = number(angle_tolerance, "The angle tolerance", above=1e-6, at_most=np.pi)
+    return _spread(robot, tolerance, angle_tolerance)
+
+
+def _spread(robot: Robot, tolerance: float, angle_tolerance: float) -> Array:
     rows = robot.chain[:-1]
     turning = np.maximum(robot.reach / tolerance, 1 / angle_tolerance)
     effect = np.abs(rows[:, MULTIPLIER]) * np.where(rows[:, SLIDES], 1 / tolerance, turning)

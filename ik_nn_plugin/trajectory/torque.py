@@ -13,7 +13,6 @@ import numpy as np
 from ..errors import Error
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, stack_floats
-from ..kinematics.bounds import copy
 from ..model.dynamics import (
     COULOMB_BACKWARD,
     COULOMB_FORWARD,
@@ -22,7 +21,7 @@ from ..model.dynamics import (
     path_torques,
     torques,
 )
-from ..model.lanes import LANES, at, put_three, three
+from ..model.lanes import LANES, at, copy, put_three, three
 from ..model.limits import EFFORT
 from ..model.robot import Robot
 from ..model.scalars import greater, lesser
@@ -86,7 +85,7 @@ def slowed_to_hold(robot: Robot, path: Path, grid: Grid, terms: Terms, x: Array)
     effort = robot.limits.table[EFFORT]
     for attempt in range(12):
         cells = _near_limits(terms, grid.widths, x, robot.drives, effort)
-        near = Grid(grid.spans[cells], grid.starts[cells], grid.widths[cells])
+        near = grid.part(cells)
         use, cell, joint = _worst_use(robot.dynamics, effort, path, near, x[cells], x[cells + 1])
         if use <= _MEASURED_SHARE:
             return x
@@ -208,11 +207,12 @@ def _with_torque(
                 for lane in range(used):
                     if not lanes[at(_ROOM, lane)] > 0:
                         return result, first + lane, j
-            for k in range(6):
-                row, end = 3 * j + k % 3, k // 3
-                copy(lanes[at(_BRAKING + k, 0) :][:used], result.braking[row, end, first:])
+            for part in range(6):
+                row, end = 3 * j + part % 3, part // 3
+                copy(lanes[at(_BRAKING + part, 0) :][:used], result.braking[row, end, first:])
                 copy(
-                    lanes[at(_SPEEDING + k, 0) :][:used], result.speeding[given + row, end, first:]
+                    lanes[at(_SPEEDING + part, 0) :][:used],
+                    result.speeding[given + row, end, first:],
                 )
             for end in range(2):
                 ceilings = result.ceilings[first + end :]
