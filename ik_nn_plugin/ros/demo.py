@@ -51,7 +51,7 @@ def run_demo(page: Path) -> None:
         for node in ("ik_node", "trajectory_node", "sim_node"):
             own = settings.get(f"/**/{node}", {}).get("ros__parameters", {})
             nodes.start(node, cell=str(CELL_FILE), **own)
-        print("Starting three nodes. The first run compiles for about a minute.", flush=True)
+        print("Starting three nodes. The first run compiles for a minute or two.", flush=True)
         nodes.wait_until_ready()
         with Client(nodes.namespace) as client:
             home = settings["/**/sim_node"]["ros__parameters"]["initial_positions"]

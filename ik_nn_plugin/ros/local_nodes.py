@@ -90,7 +90,7 @@ class LocalNodes:
         return Path(self._folder.name, f"{node}.log").read_text(errors="replace")
 
     def wait_until_ready(self, timeout: float = 600.0) -> None:
-        """The first start compiles the kernels, which takes about a minute."""
+        """The first start compiles the kernels, which takes a minute or two."""
         deadline = time.monotonic() + timeout
         for node, process in self.processes.items():
             while "]: ready" not in (log := self.log(node)):

@@ -48,10 +48,19 @@ def joined(parts: list[Nodes]) -> Nodes:
 
 
 def piece_use(
-    robot: Robot, tool_speed: float, nodes: Nodes, floor: float, steps: int
+    robot: Robot,
+    tool_speed: float,
+    nodes: Nodes,
+    floor: float,
+    steps: int,
+    hopeless: float = np.inf,
 ) -> tuple[Mask, Array]:
-    """Which pieces pass a position limit; and their shares of the others, and of the tool speed."""
+    """Which pieces pass a position limit; and their shares of the others, and of the tool speed.
+
+    If a joint's share is above `hopeless`, torque and tool speed are left at zero.
+    """
     pieces, durations = nodes.pieces(), nodes.durations
-    joints = joint_use(robot, pieces, durations, floor)
-    loads = load_use(robot, pieces, durations, tool_speed < np.inf, steps) / (1, tool_speed)
+    joints, loads = joint_use(robot, pieces, durations, floor), np.zeros((len(pieces), 2))
+    if not joints[:, 1:].max() > hopeless:
+        loads = load_use(robot, pieces, durations, tool_speed < np.inf, steps) / (1, tool_speed)
     return joints[:, 0] > 1.5 * POSITION_SLACK, np.hstack([joints[:, 1:], loads])

@@ -68,15 +68,14 @@ def retime(
         return SmoothTrajectory(robot, tool_speed, Nodes(np.zeros(1, np.int64), rest))
 
     grid, constraints = _kinematic_limits(robot, spans, tool_speed)
+    if continuous:
+        nodes = smooth_timing(robot, spans, grid, fastest(constraints), tool_speed, energy)
+        return SmoothTrajectory(robot, tool_speed, nodes)
     terms = torque_terms(robot.dynamics, spans, grid) if "effort" in known else None
     if terms is not None:
         x, constraints = fastest_with_torque(robot, spans, grid, constraints, terms)
     else:
         x = fastest(constraints)
-    if continuous:
-        return SmoothTrajectory(
-            robot, tool_speed, smooth_timing(robot, spans, grid, x, tool_speed, energy)
-        )
     if method == "dp":
         x = cheapest(
             robot,

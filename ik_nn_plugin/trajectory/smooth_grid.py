@@ -7,7 +7,7 @@ from ..jit import kernel
 from ..model.limits import Limits
 from .profile import Stretch
 
-SHORTEST_CELL = 4e-4  # seconds; shorter ones turn the rounding of positions into jerk
+SHORTEST_CELL = 3e-4  # seconds; shorter ones turn the rounding of positions into jerk
 _CELLS_A_SPAN, _LEAST_CELLS, _USUAL_CELLS = 12, 160, 700
 _LEAST_A_SPAN = 3
 _SPEED_STEP, _RAMP_STEP = 0.7, 0.18  # of ln x in a cell; and of ln distance, near a stop

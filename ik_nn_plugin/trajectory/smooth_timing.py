@@ -29,7 +29,7 @@ _LOCAL_ROUNDS, _WORTH_A_ROUND = 3, 1.06  # the factor on x that is not spread ov
 def smooth_timing(
     robot: Robot, path: Path, grid: Grid, x: Array, tool_speed: float, energy: float
 ) -> Nodes:
-    """`x` is the fastest timing on `grid` without jerk limits."""
+    """`x` is the fastest timing on `grid` without jerk and torque limits."""
     parts, stops = [], np.flatnonzero(path.stops)
     for (first, beyond), (cell, end) in zip(
         pairwise(stops), pairwise(np.searchsorted(grid.spans, stops))
@@ -49,7 +49,10 @@ def _time_stretch(
     programme, c, rounds = build_programme(robot, profile, tool_speed, energy), guess, 1
     for _ in range(_MAX_SOLVES):
         c = solve(programme, c, _PRECISION)
-        outside, use = piece_use(robot, tool_speed, nodes_of(profile, c), SHARE, _LOAD_STEPS)
+        # Torque is slow to measure, and can wait if the other shares call for another round.
+        hopeless = _WORTH_A_ROUND**1.5 if rounds == 1 else np.inf
+        nodes = nodes_of(profile, c)
+        outside, use = piece_use(robot, tool_speed, nodes, SHARE, _LOAD_STEPS, hopeless)
         excess = (np.maximum(use / SHARE, 1) ** _POWERS).max(axis=1)
         if (
             outside.any()
