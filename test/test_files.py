@@ -102,6 +102,7 @@ def test_pose_tables_as_people_save_them(tmp_path, text):
         ("x [ft],y,z,qx,qy,qz,qw\n1,1,1,0,0,0,1", "in 'ft'"),
         ("x,y,z,qx,qy,qz,qw\n0,5,0,0,4,0,1,0,0", "line 2 has more values"),
         ("x,y,z,qx,qy,qz,qw\n1,1,1,0,0,0,1\n1,nan,1,0,0,0,1", "line 3: y must be a finite"),
+        ("x,y,z,qx,qy,qz,qw\n#DIV/0!,1,1,0,0,0,1\n1,1,1,0,0,0,1", "line 2.*#DIV/0!"),
         ("x,y,z,qx,qy,qz,qw\n1,1,1,0,0,0", "line 2: qw"),
         ("x,y,z,qx,qy,qz,qw\n\n1,1,1,0,0,0,0", "line 3 has a quaternion of length 0"),
     ],

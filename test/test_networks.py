@@ -64,6 +64,12 @@ def test_a_saved_network_loads_unchanged(irb140, boxed, tmp_path):
     )
 
 
+def test_a_file_of_format_version_1_still_loads(irb140):
+    """This file is never regenerated: it stands for the ones that users have stored."""
+    network = ik.Network.load(ROOT / "test/data/network_v1.safetensors")
+    assert_allclose(network.predict(irb140.fk([BOX / 2])), [BOX / 2], atol=0.01)
+
+
 def test_a_network_is_refused_for_another_arm(boxed):
     with pytest.raises(ik.Error, match="trained for irb140"):
         ik.IKSolver(ik.Robot.load("mz04"), network=boxed)

@@ -22,6 +22,7 @@ LENGTH = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 ANGLE = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180}
 PLAIN = {"-": 1.0}
 _SPELLINGS = {"radians": "rad", "degrees": "deg", "metres": "m", "meters": "m"}
+_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _HEADING = re.compile(r"(.*?)(?:[\[(](.*)[\])])?", re.DOTALL)
 
 
@@ -41,7 +42,7 @@ def read_table(
 
     The header is the first row that has every name, in any order and letter case; a name may
     be followed by its unit in brackets. Other columns are ignored, and so are empty rows and
-    rows that start with #.
+    comments: rows that start with # and hold no numbers.
     """
     text = read_bytes(path, MAX_MEGABYTES).decode("utf-8-sig", "replace")
     wanted, rows, words, lines = {**columns, **(optional or {})}, [], [], []
@@ -53,8 +54,8 @@ def read_table(
         word_place = _column(headings, text_column, {}, path)[0] if text_column else None
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
         for row in reader:
-            if reader.line_num > header_line and "".join(row).strip()[:1] not in ("", "#"):
-                where = f"{path}, line {reader.line_num}"
+            where = f"{path}, line {reader.line_num}"
+            if reader.line_num > header_line and _holds_data(row, where):
                 if "".join(row[len(headings) :]).strip():
                     raise Error(f"{where} has more values than the header has names.")
                 cells = zip(wanted, (_cell(row, place) for place in places))
@@ -104,6 +105,16 @@ def _column(
     if unit and unit not in units:
         raise Error(f"{path}: column {name} is in '{unit}'. Use one of: {', '.join(units)}.")
     return places[0], units.get(unit, 1.0)
+
+
+def _holds_data(row: Sequence[str], where: str) -> bool:
+    """A # before numbers may be a comment, a name or #DIV/0!, and either guess moves an arm."""
+    start = "".join(row).strip()[:1]
+    if start == "#" and any(_NUMBER.fullmatch(cell.strip()) for cell in row):
+        raise Error(
+            f"{where} has numbers, but starts with '{row[0]:.40}'. Correct it or delete it."
+        )
+    return start not in ("", "#")
 
 
 def _cell(row: Sequence[str], place: int | None) -> str:
