@@ -27,7 +27,7 @@ from .robot_node import RobotNode, run
 from .solvers import Solvers
 
 KEPT_PLANS = 16
-_PATIENCE = 2.0  # seconds that a goal waits for the arm to be reported at rest
+_PATIENCE = 5.0  # seconds that a goal waits for discovery, and for the arm to be at rest
 _FEEDBACK_PERIOD = 0.1
 
 
@@ -136,6 +136,9 @@ class TrajectoryNode(RobotNode):
             await self._pause()
             return self._state or state
 
+        deadline = time.monotonic() + _PATIENCE
+        while not self._controller.get_subscription_count() and time.monotonic() < deadline:
+            await self._pause()
         state = await self._at_rest(handle)
         execution.send(state)
         try:

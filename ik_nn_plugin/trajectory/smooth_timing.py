@@ -23,7 +23,8 @@ from .smooth_grid import smooth_grid
 SHARE = 0.998  # of each limit; the rest is for merging pieces, and for stops
 _POWERS = np.array([2, 1, 2 / 3, 1, 2])  # of each share, by which x must fall to remove an excess
 _PRECISION, _MAX_SOLVES, _LOAD_STEPS = 4e-3, 12, 6
-_LOCAL_ROUNDS, _WORTH_A_ROUND = 3, 1.06  # the factor on x that is not spread over the whole motion
+# After each round, the factor on x that is worth another, and is not spread over the whole motion.
+_WORTH_A_ROUND = (1.012, 1.06, np.inf)
 
 
 def smooth_timing(
@@ -46,11 +47,11 @@ def smooth_timing(
 def _time_stretch(
     robot: Robot, profile: Profile, guess: Array, tool_speed: float, energy: float
 ) -> Nodes:
-    programme, c, rounds = build_programme(robot, profile, tool_speed, energy), guess, 1
+    programme, c, rounds = build_programme(robot, profile, tool_speed, energy), guess, 0
     for _ in range(_MAX_SOLVES):
         c = solve(programme, c, _PRECISION)
         # Torque is slow to measure, and can wait if the other shares call for another round.
-        hopeless = _WORTH_A_ROUND**1.5 if rounds == 1 else np.inf
+        hopeless = _WORTH_A_ROUND[1] ** 1.5 if rounds == 0 else np.inf
         nodes = nodes_of(profile, c)
         outside, use = piece_use(robot, tool_speed, nodes, SHARE, _LOAD_STEPS, hopeless)
         excess = (np.maximum(use / SHARE, 1) ** _POWERS).max(axis=1)
@@ -63,7 +64,7 @@ def _time_stretch(
                 c.repeat(1 + outside),
             )
             programme = build_programme(robot, profile, tool_speed, energy)
-        elif excess.max() < _WORTH_A_ROUND or rounds == _LOCAL_ROUNDS:
+        elif excess.max() < _WORTH_A_ROUND[rounds]:
             break
         else:
             tighten(programme, by_cell(excess))
