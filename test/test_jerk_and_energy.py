@@ -117,14 +117,15 @@ def test_the_work_of_a_slow_lift_is_its_gain_in_height(irb140):
 
 
 def test_hus_programme_converges_to_the_least_time_on_the_puma():
-    robot = ik.Robot.load("puma560").with_limits(jerk=np.inf, acceleration=100)
-    path = ik.smooth(random_joints(robot, 3), 0.5)
+    robot = ik.Robot.load("puma560").with_limits(velocity=100, acceleration=1000, jerk=np.inf)
+    path = ik.smooth(random_joints(robot, 3), 0.5)  # only torque limits it
     least = ik.retime(robot, path).duration
     found = [ik.retime(robot, path, method="dp", levels=levels) for levels in (300, 1000, 4000)]
     excess = np.array([trajectory.duration for trajectory in found]) / least - 1
     assert excess[0] > excess[1] > excess[2] > -1e-3
-    assert excess[2] < 0.005
+    assert excess[2] < 0.001
     assert_holds_limits(found[0])
+    robot = ik.Robot.load("puma560").with_limits(acceleration=100, jerk=np.inf)
     costs = [
         t.duration + 5 * t.energy
         for t in (
