@@ -6,10 +6,12 @@ from ..errors import Error, UnknownName
 from ..model.layout import EXACT_FIT, find_layout
 from ..model.robot import Robot
 from ..networks.network import KINDS, Network, bundled_network
-from .general import choose_orders
+from .formulas import pack_layout
+from .general import choose_orders, solve_general
 from .learned import Learned
-from .methods import ClosedForm, Elimination, Method, Numeric, Problem, WristSweep
-from .offset_wrist import find_offset_wrist
+from .methods import ClosedForm, Method, Problem, Searched
+from .numeric import solve_numerically
+from .offset_wrist import find_offset_wrist, solve_offset_wrist
 
 METHODS = ("auto", "analytic", "numeric", *KINDS)
 _SEARCH = "damped least squares with restarts"
@@ -30,8 +32,9 @@ def choose(
     name = network.kind if network is not None and name == "auto" else name
     if network is not None and network.kind != name:
         raise Error(f"The network is of kind {network.kind}, so it cannot serve as {name}.")
+    numeric = Searched(solve_numerically, *problem, budget, complete=False)
     if name == "numeric":
-        return Choice(name, Numeric(problem, budget), f"{_SEARCH}, as asked")
+        return Choice(name, numeric, f"{_SEARCH}, as asked")
 
     layout = find_layout(robot)
     if name in KINDS and layout and not problem.goal[1]:
@@ -44,7 +47,7 @@ def choose(
     why = "the goal leaves the tool free to turn" if problem.goal[1] else _obstacle(robot)
     if name != "auto":
         raise Error(f"Method {name} cannot serve here, because {why}. Use auto.")
-    return Choice("numeric", Numeric(problem, budget), f"{_SEARCH}, because {why}")
+    return Choice("numeric", numeric, f"{_SEARCH}, because {why}")
 
 
 def _analytic(robot: Robot, problem: Problem, budget: int) -> Choice | None:
@@ -62,13 +65,16 @@ def _analytic(robot: Robot, problem: Problem, budget: int) -> Choice | None:
             "closed form swept over joint 6, then Newton steps, because axes 2 and 3 are "
             "parallel and axes 4 and 5 meet, but axis 6 misses that point"
         )
-        return Choice("analytic", WristSweep(wrist, problem, budget), about)
+        form = pack_layout(wrist.layout, problem.bounds, problem.goal[0])
+        sweep = Searched(solve_offset_wrist, form, wrist.parts, *problem, budget, complete=True)
+        return Choice("analytic", sweep, about)
     if (orders := choose_orders(robot)) is not None:
         about = (
             "elimination to a polynomial of degree 16, then Newton steps, because the arm has "
             "six revolute joints in no special layout"
         )
-        return Choice("analytic", Elimination(orders, problem, budget), about)
+        elimination = Searched(solve_general, orders, *problem, budget, complete=True)
+        return Choice("analytic", elimination, about)
     return None
 
 

@@ -80,7 +80,7 @@ def solve_general(
     for i in range(len(poses)):
         seed = seeds[seed_row(seeds, i)]
         valid, target = read_request(poses[i], seed)
-        count = solve_by_elimination(orders, work, search, target, seed, budget, 0) if valid else 0
+        count = solve_by_elimination(orders, work, search, target, seed, budget) if valid else 0
         counts[i] = deliver(search, count, out[i]) if valid else BAD_REQUEST
 
 
@@ -92,10 +92,9 @@ def solve_by_elimination(
     target: Frame,
     seed: Array,
     budget: int,
-    count: int,
 ) -> int:
-    """Add to `count` answers: from each order, then from a nudged pose, until one is sound."""
-    q = search.trial
+    """Count the answers of each order, then of a nudged pose, until one is sound."""
+    q, count = search.trial, 0
     for attempt in range(4):
         asked = target if attempt < 2 else compose(target, frame_at(_NUDGE, 0))
         proposed, sound = propose(work, search.chain, asked, orders[attempt % 2])

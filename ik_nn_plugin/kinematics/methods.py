@@ -1,5 +1,6 @@
 """The ways to solve poses, behind one interface."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..inputs import Array, Indices
@@ -7,10 +8,7 @@ from ..model.layout import EXACT_FIT, Layout
 from .closed_careful import solve_doubtful
 from .closed_fast import DOUBTFUL, solve_many
 from .formulas import BRANCHES, pack_layout
-from .general import solve_general
 from .newton import MAX_ANSWERS
-from .numeric import solve_numerically
-from .offset_wrist import OffsetWrist, solve_offset_wrist
 
 
 class Problem(NamedTuple):
@@ -48,35 +46,13 @@ class ClosedForm:
             solve_doubtful(self.form, *self._problem, poses, seeds, out, counts)
 
 
-class WristSweep:
-    branches = MAX_ANSWERS
-    complete = True
+class Searched:
+    """A kernel that finds up to MAX_ANSWERS, with the arguments that it takes before the poses."""
 
-    def __init__(self, wrist: OffsetWrist, problem: Problem, budget: int) -> None:
-        form = pack_layout(wrist.layout, problem.bounds, problem.goal[0])
-        self._arguments = (form, wrist.parts, *problem, budget)
+    branches = MAX_ANSWERS
+
+    def __init__(self, kernel: Callable[..., None], *arguments: object, complete: bool) -> None:
+        self._kernel, self._arguments, self.complete = kernel, arguments, complete
 
     def solve(self, poses: Array, seeds: Array, out: Array, counts: Indices) -> None:
-        solve_offset_wrist(*self._arguments, poses, seeds, out, counts)
-
-
-class Elimination:
-    branches = MAX_ANSWERS
-    complete = True
-
-    def __init__(self, orders: Indices, problem: Problem, budget: int) -> None:
-        self._arguments = (orders, *problem, budget)
-
-    def solve(self, poses: Array, seeds: Array, out: Array, counts: Indices) -> None:
-        solve_general(*self._arguments, poses, seeds, out, counts)
-
-
-class Numeric:
-    branches = MAX_ANSWERS
-    complete = False
-
-    def __init__(self, problem: Problem, budget: int) -> None:
-        self._arguments = (*problem, budget)
-
-    def solve(self, poses: Array, seeds: Array, out: Array, counts: Indices) -> None:
-        solve_numerically(*self._arguments, poses, seeds, out, counts)
+        self._kernel(*self._arguments, poses, seeds, out, counts)

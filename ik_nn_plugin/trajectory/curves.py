@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation, RotationSpline
 from ..errors import Error, UnknownName
 from ..inputs import Array, Indices, finite, number
 from ..model.poses import gaps, halfway, turns
+from .interpolation import subdivided
 from .smoothing import MAX_WAYPOINTS
 
 MOVES = ("line", "via", "spline")
@@ -137,7 +138,7 @@ def _spline(poses: Array, first: int) -> tuple[Array, Curve]:
 
 def _sampled(curve: Curve, keys: Array, sag: tuple[float, float]) -> Array:
     """Parameters, halved until each chord is near the curve. An S-bend cannot hide from four."""
-    at = np.interp(np.arange(4 * len(keys) - 3) / 4, np.arange(len(keys)), keys)
+    at = subdivided(keys, 4)
     while len(at) <= MAX_WAYPOINTS:
         poses, middles = curve(at), (at[:-1] + at[1:]) / 2
         distance, angle = gaps(curve(middles), halfway(poses[:-1], poses[1:]))

@@ -31,3 +31,8 @@ def _terms(first: State, second: State, h: Array) -> list[Array]:
 def pieces_through(durations: Array, points: State) -> Array:
     before, after = tuple(p[:-1] for p in points), tuple(p[1:] for p in points)
     return pieces_between(before, after, durations)
+
+
+def subdivided(marks: Array, parts: int) -> Array:
+    """`marks`, with each gap between them cut into equal parts."""
+    return np.interp(np.arange(parts * (len(marks) - 1) + 1) / parts, np.arange(len(marks)), marks)

@@ -16,15 +16,14 @@ from ..model.limits import EFFORT
 from ..model.robot import Robot
 from .constraints import Constraints
 from .grid import Grid
-from .path import Path
-from .torque import torque_terms
+from .torque import Terms
 
 MAX_STATES = 50_000_000
 
 
 def cheapest(
     robot: Robot,
-    path: Path,
+    terms: Terms | None,
     grid: Grid,
     constraints: Constraints,
     top: float,
@@ -37,8 +36,8 @@ def cheapest(
             f"{len(grid.widths):,} cells of {levels:,} levels are over {MAX_STATES:,} states."
         )
     heat = np.empty((len(grid.widths), 0, 4))
-    if energy:  # each joint's share of its torque at the cell's middle, by x', x, √x and 1
-        terms = torque_terms(robot.dynamics, path, grid)
+    if energy and terms is not None:
+        # each joint's share of its torque at the cell's middle, by x', x, √x and 1
         (inertia, bend, gravity), slope = (
             terms.torques[..., terms.firsts + 1],
             terms.slopes[:, terms.firsts + 1],

@@ -79,7 +79,7 @@ def retime(
     if method == "dp":
         x = cheapest(
             robot,
-            spans,
+            terms,
             grid,
             constraints,
             1.5 * x.max(),

@@ -15,6 +15,7 @@ from scipy.ndimage import uniform_filter1d
 from ..errors import Error
 from ..inputs import Array, Indices, finite
 from ..jit import kernel
+from .interpolation import subdivided
 
 MAX_WAYPOINTS = 1_000_000
 MIN_TOLERANCE, MAX_VALUE = 1e-9, 1e4
@@ -41,8 +42,7 @@ class Fit(NamedTuple):
 
     def pairs(self) -> tuple[Array, Array]:
         """Points of the curve and of the polyline, close enough together to show their distance."""
-        ends = np.union1d(self.spline.t, self.places)
-        at = np.interp(np.arange(3 * len(ends) - 2) / 3, np.arange(len(ends)), ends)
+        at = subdivided(np.union1d(self.spline.t, self.places), 3)
         return self.spline(at), _polyline(at, self.places, self.points)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..inputs import Array, Indices, finite, number
 from ..model.robot import Robot
 from .controller import PointChoice
-from .interpolation import State
+from .interpolation import State, subdivided
 
 
 class Trajectory(ABC):
@@ -69,8 +69,7 @@ class Trajectory(ABC):
 
     def fine_times(self) -> Array:
         """Times close enough together to show every detail of the motion."""
-        nodes = self._nodes / 1e9
-        return np.interp(np.arange(8 * len(nodes) - 7) / 8, np.arange(len(nodes)), nodes)
+        return subdivided(self._nodes / 1e9, 8)
 
     def stopped(self, time: float) -> "Trajectory":
         """The same motion until `time`, then the quickest stop along the path within the limits."""
