@@ -6,7 +6,18 @@ Each public name is imported when it is first used, so that the command starts q
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import Error, NoSolution, Reason
+from .errors import (
+    Cancelled,
+    Collision,
+    Contact,
+    Error,
+    GoalCollides,
+    NoPlan,
+    NoSolution,
+    OutOfTime,
+    Reason,
+    StartCollides,
+)
 
 if TYPE_CHECKING:
     from .files.cell import Cell
@@ -17,6 +28,9 @@ if TYPE_CHECKING:
     from .model.poses import pose_from
     from .model.robot import Robot
     from .networks.network import Network
+    from .planning.planner import Planner
+    from .planning.scene import Scene
+    from .planning.upright import Upright
     from .trajectory.check import PeakUse, peak_use
     from .trajectory.process import trace
     from .trajectory.retiming import retime
@@ -25,16 +39,26 @@ if TYPE_CHECKING:
     from .trajectory.trajectory import Trajectory
 
 __all__ = [
+    "Cancelled",
     "Cell",
+    "Collision",
+    "Contact",
     "Error",
+    "GoalCollides",
     "IKSolver",
     "Network",
+    "NoPlan",
     "NoSolution",
+    "OutOfTime",
     "PeakUse",
+    "Planner",
     "Reason",
     "Robot",
+    "Scene",
     "Shape",
+    "StartCollides",
     "Trajectory",
+    "Upright",
     "line_path",
     "peak_use",
     "pose_from",
@@ -54,6 +78,9 @@ _HOMES = {
     "pose_from": "model.poses",
     "Robot": "model.robot",
     "Network": "networks.network",
+    "Planner": "planning.planner",
+    "Scene": "planning.scene",
+    "Upright": "planning.upright",
     "PeakUse": "trajectory.check",
     "peak_use": "trajectory.check",
     "trace": "trajectory.process",

@@ -1,4 +1,4 @@
-"""The cell file: a robot, its mounting, its tools and the work objects around it."""
+"""The cell file: a robot, its mounting, its tools, and the work objects and obstacles around it."""
 
 import os
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ from ..model.parts import SIZE_NAMES, Shape
 from ..model.poses import pose_from, poses_from_rows, rigid_poses
 from ..model.robot import FilePath, Robot
 from ..model.yaml_file import entries, read_yaml, settings
+from ..planning.scene import WORLD, Scene
 
-WORLD = "world"
 _ROBOT_KEYS = ("robot", "base", "tip", "limits", "srdf", "ignore_torque")
-_KEYS = (*_ROBOT_KEYS, "mounting", "tools", "tool", "work_objects")
+_KEYS = (*_ROBOT_KEYS, "mounting", "tools", "tool", "work_objects", "scene", "margin")
 _POSE_KEYS = ("xyz", "rpy", "rpy_deg", "quaternion")
 _MAX_DISTANCE = 50.0  # metres; anything further is in millimetres
 
@@ -30,6 +30,7 @@ class Cell:
     robot: Robot
     tools: dict[str, Robot] = field(default_factory=dict)
     work_objects: dict[str, Array] = field(default_factory=dict)  # poses in the world
+    scene: Scene | None = None  # None where the file gives neither a scene nor a margin
 
     @classmethod
     def load(cls, path: FilePath, urdf: str | None = None) -> "Cell":
@@ -52,7 +53,7 @@ class Cell:
         if data.get("tool") is None and len(tools) > 1:
             raise Error(f"{path} has several tools. Name the mounted one with 'tool: <name>'.")
         mounted = next(iter(tools), "") if data.get("tool") is None else str(data["tool"])
-        return cls(cls(robot, tools).robot_with(mounted), tools, objects)
+        return cls(cls(robot, tools).robot_with(mounted), tools, objects, _scene(data, path))
 
     def robot_with(self, tool: str = "") -> Robot:
         """The robot carrying a named tool, or with no name, the mounted one."""
@@ -96,6 +97,25 @@ def _robot(data: dict[str, Any], path: Path, urdf: str | None) -> Robot:
     return robot.with_limits(effort=np.inf) if data.get("ignore_torque") else robot
 
 
+def _scene(data: dict[str, Any], path: Path) -> Scene | None:
+    """From a MoveIt file, or from shapes by name; both are in the world."""
+    if "scene" not in data and "margin" not in data:
+        return None
+    if isinstance(source := data.get("scene"), str):
+        scene = Scene.load(path.parent / os.path.expanduser(source))
+    else:
+        scene = Scene()
+        for name, given in entries(source, f"{path}, scene").items():
+            where, shapes = (
+                f"{path}, obstacle {name}",
+                given if isinstance(given, list) else [given],
+            )
+            scene.add(name, [_shape(shape, where, _MAX_DISTANCE) for shape in shapes], frame=WORLD)
+    if "margin" in data:
+        scene.margin = data["margin"]
+    return scene
+
+
 def _pose(data: Any, where: str) -> Array:
     return _pose_in(settings(data, where, _POSE_KEYS), where)
 
@@ -133,7 +153,7 @@ def _with_tool(robot: Robot, data: Any, where: str) -> Robot:
         raise Error(f"{where}: {error}") from None
 
 
-def _shape(data: Any, where: str) -> Shape:
+def _shape(data: Any, where: str, largest: float = 5.0) -> Shape:
     values = settings(data, where, (*SIZE_NAMES, *_POSE_KEYS))
     kinds = [kind for kind in SIZE_NAMES if kind in values]
     if len(kinds) != 1:
@@ -144,5 +164,5 @@ def _shape(data: Any, where: str) -> Shape:
     if kind == "box":
         sizes = finite(given.get("size", ()), f"{where}: size", (3,)).tolist()
     label = f"{where}: each of {', '.join(SIZE_NAMES[kind])}, in metres,"
-    size = tuple(number(value, label, above=0, at_most=5) for value in sizes)
+    size = tuple(number(value, label, above=0, at_most=largest) for value in sizes)
     return Shape(kind, size, _pose_in(values, where))

@@ -1,5 +1,6 @@
 """Cutting one serial arm out of a URDF's tree."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -23,6 +24,7 @@ class Arm:
     origins: Array  # (joints + 1, 4, 4): each joint's frame at zero in the one before; the tip's
     bodies: tuple[Body, ...]  # what stands with the base, then what each joint carries
     pose_base_in_root: Array
+    tree: Tree
 
 
 def cut_arm(tree: Tree, base: str | None, tip: str | None) -> Arm:
@@ -35,13 +37,14 @@ def cut_arm(tree: Tree, base: str | None, tip: str | None) -> Arm:
         at_zero[joint.child] = at_zero[joint.parent] @ joint.origin
         carrier[joint.child] = joints.index(joint) + 1 if joint in joints else carrier[joint.parent]
 
-    frames = [at_zero[base], *(at_zero[j.child] @ _z_along(j.axis) for j in joints), at_zero[tip]]
+    frames = [at_zero[base], *(at_zero[j.child] @ z_along(j.axis) for j in joints), at_zero[tip]]
     inverses = np.linalg.inv(frames[:-1])
     bodies = [Body(name, None) for name in (base, *(joint.child for joint in joints))]
     for name, link in tree.links.items():
         k = carrier[name]
         bodies[k] = bodies[k].carrying(link, inverses[k] @ at_zero[name])
-    return Arm(base, tip, tuple(joints), inverses @ frames[1:], tuple(bodies), at_zero[base])
+    origins = inverses @ frames[1:]
+    return Arm(base, tip, tuple(joints), origins, tuple(bodies), at_zero[base], tree)
 
 
 def srdf_chain(srdf: Element, base: str | None, tip: str | None) -> tuple[str | None, str | None]:
@@ -53,6 +56,17 @@ def srdf_chain(srdf: Element, base: str | None, tip: str | None) -> tuple[str | 
     matching = [chain for chain in chains if len(chains) == 1 or chain[1] == tip]
     chain_base, chain_tip = matching[0] if len(matching) == 1 else (None, None)
     return base or chain_base, tip or chain_tip
+
+
+def srdf_exceptions(srdf: Element, links: Collection[str]) -> frozenset[frozenset[str]]:
+    """The pairs of links that the SRDF does not want checked against each other."""
+
+    def pairs(tag: str) -> set[frozenset[str]]:
+        return {frozenset((e.get("link1", ""), e.get("link2", ""))) for e in srdf.findall(tag)}
+
+    unchecked = [e.get("link", "") for e in srdf.findall("disable_default_collisions")]
+    defaults = {frozenset((link, other)) for link in unchecked for other in links}
+    return frozenset(defaults - pairs("enable_collisions") | pairs("disable_collisions"))
 
 
 def _moving_joints(tree: Tree, base: str, tip: str) -> list[Joint]:
@@ -92,7 +106,7 @@ def _obvious_tip(tree: Tree) -> str:
     return fork
 
 
-def _z_along(axis: Array) -> Array:
+def z_along(axis: Array) -> Array:
     """A rotation whose z is `axis`, exact where that is a coordinate axis."""
     x = np.cross(np.eye(3)[np.argmin(np.abs(axis))], axis)
     x /= np.linalg.norm(x)

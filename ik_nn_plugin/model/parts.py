@@ -5,10 +5,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..inputs import Array
+from ..inputs import Array, Indices
 
 # Each primitive's size, in metres, under URDF's names. A cylinder's axis is its z.
 SIZE_NAMES = {"box": ("size",), "cylinder": ("radius", "length"), "sphere": ("radius",)}
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    vertices: Array  # (n, 3)
+    triangles: Indices  # (m, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,13 +22,14 @@ class Shape:
     """A solid, centred on `pose` in the frame of whatever carries it.
 
     `size` is (x, y, z) for a box, (radius, length) for a cylinder and (radius,) for a sphere.
-    A mesh has its scale there, and its `file` is not opened.
+    A mesh has its scale there, and either its triangles in `mesh` or a `file`, not yet opened.
     """
 
     kind: str
     size: tuple[float, ...]
     pose: Array = field(default_factory=lambda: np.eye(4))
     file: str = ""
+    mesh: Mesh | None = None
 
     def moved(self, pose: Array) -> "Shape":
         return replace(self, pose=pose @ self.pose)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import Error, UnknownName
 from ..inputs import Array, finite, number, read_bytes
-from .arm import Arm, cut_arm, srdf_chain
+from .arm import Arm, cut_arm, srdf_chain, srdf_exceptions
 from .bundled import NAMES, limits_path, urdf_path
 from .chain import DRIVER, MULTIPLIER, OFFSET, ORIGIN, SLIDES, frame_poses, jacobians, pack_chain
 from .dynamics import DRIVE_KEYS, Dynamics, pack_masses, torques
@@ -43,6 +43,8 @@ class Robot:
     mounting: Array  # the base's pose in the world, whose z is up
     tcp: Array = field(default_factory=lambda: np.eye(4))  # in the tip's frame
     tool: Body = field(default_factory=lambda: Body("tool", None))
+    folder: Path | None = None  # of the URDF, where the search for its meshes starts
+    unchecked_pairs: frozenset[frozenset[str]] | None = None  # of links; None without an SRDF
 
     @classmethod
     def load(
@@ -55,13 +57,15 @@ class Robot:
     ) -> "Robot":
         """Load a bundled robot by name, or a URDF or xacro file.
 
-        `limits` is a MoveIt joint_limits.yaml. The chain of `srdf` supplies `base` and `tip`.
+        `limits` is a MoveIt joint_limits.yaml. The chain of `srdf` supplies `base` and `tip`,
+        and its disabled collisions are not checked.
         """
         name = source.lower() if isinstance(source, str) and source.lower() in NAMES else None
         path = Path(source) if name is None else urdf_path(name)
         if not path.suffix and not os.path.exists(path):
             raise UnknownName("robot", source, [*NAMES, "or a URDF or xacro file"])
-        return cls.from_urdf(_read_urdf(path), base, tip, limits, srdf, bundled=name)
+        robot = cls.from_urdf(_read_urdf(path), base, tip, limits, srdf, bundled=name)
+        return replace(robot, folder=path.absolute().parent)
 
     @classmethod
     def from_urdf(
@@ -81,16 +85,22 @@ class Robot:
         if _has_xacro(root):
             raise Error("The URDF still holds xacro elements. Expand it with xacro first.")
         tree = read_tree(root)
-        if srdf is not None:
-            semantics = parse_xml(read_bytes(Path(srdf), MAX_MEGABYTES), str(srdf))
-            base, tip = srdf_chain(semantics, base, tip)
+        semantics = None if srdf is None else read_bytes(Path(srdf), MAX_MEGABYTES)
+        if semantics is not None:
+            base, tip = srdf_chain(parse_xml(semantics, str(srdf)), base, tip)
         arm = cut_arm(tree, base, tip)
         bounds = urdf_limits(arm.joints)
         drives = np.zeros((len(bounds.joint_names), len(DRIVE_KEYS)))
         joints = {joint.name for joint in tree.joint_above.values()}
         for file in filter(None, (bundled and limits_path(bundled), limits)):
             bounds, drives = read_limits_file(Path(file), bounds, drives, joints)
-        return cls(tree.name, text, arm, bounds, drives, arm.pose_base_in_root)
+        robot = cls(tree.name, text, arm, bounds, drives, arm.pose_base_in_root)
+        return robot if semantics is None else robot.with_srdf(semantics)
+
+    def with_srdf(self, text: str | bytes) -> "Robot":
+        """Take the pairs of links that need no collision check from an SRDF's text."""
+        pairs = srdf_exceptions(parse_xml(text, "The SRDF"), self.arm.tree.links)
+        return replace(self, unchecked_pairs=pairs)
 
     def with_limits(self, **changes: ArrayLike) -> "Robot":
         """Replace lower, upper, velocity, acceleration, jerk or effort: one value, or one each."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..inputs import Array
 from ..jit import inlined
+from .wide import Wide, rounded
 
 # Highest power first. The arctangent's is a Chebyshev fit of (atan t - t) / t³ in t², for
 # |t| <= tan(pi / 8); the others are Taylor series, for a quarter turn around zero.
@@ -60,3 +61,12 @@ def cos_sin(angle: float) -> tuple[float, float]:
     quadrant = int(quarters)
     odd, sign = float(quadrant & 1), 1.0 - (quadrant & 2)  # a branch here would be unpredictable
     return sign * ((1 - odd) * c - odd * s), sign * ((1 - odd) * s + odd * c)
+
+
+@inlined
+def wide_cos_sin(angle: Wide) -> tuple[Wide, Wide]:
+    """A quarter of the angle, doubled twice: within 1e-13 for a few turns."""
+    rest = angle / 4 - rounded(angle * (0.5 / math.pi)) * (math.pi / 2)
+    c, s = _polynomial(_COSINE, rest * rest), rest * _polynomial(_SINE, rest * rest)
+    c, s = 1 - 2 * s * s, 2 * s * c
+    return 1 - 2 * s * s, 2 * s * c

@@ -11,12 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
-from xml.etree import ElementTree
 
 import xacro
 from xacro import substitution_args
 
 from ..errors import Error
+from .packages import packages_near
 
 # Each leads from data to the interpreter: frames, classes, or format's attribute look-up.
 _FORBIDDEN_SYNTAX = (ast.Lambda, ast.GeneratorExp, ast.NamedExpr, ast.Await, ast.Yield)
@@ -61,11 +61,8 @@ def _eval_without_builtins(expression: str, _: Any, symbols: Any) -> Any:
 
 def _find(find_installed: Callable[[str], str], path: Path, package: str) -> str:
     """`$(find package)`: a package beside or around the file, or else an installed one."""
-    for parent in path.resolve().parents:
-        for folder in (parent, parent / package):
-            manifest = folder / "package.xml"
-            if manifest.is_file() and ElementTree.parse(manifest).findtext("name") == package:
-                return str(folder)
+    for folder in packages_near(package, path.resolve().parent):
+        return str(folder)
     try:
         return find_installed(package)
     except (ImportError, OSError, KeyError):

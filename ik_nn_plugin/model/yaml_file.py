@@ -13,8 +13,11 @@ MAX_MEGABYTES = 1
 MAX_VALUES = 100_000  # counting each use of an alias
 
 
-class _PlainLoader(yaml.SafeLoader):
-    """Standard tags only: xacro adds tags to SafeLoader itself that evaluate expressions."""
+class _PlainLoader(yaml.composer.Composer, yaml.CSafeLoader):
+    """Standard tags only: xacro adds tags to SafeLoader itself that evaluate expressions.
+
+    It parses in C, but composes in Python, where deep nesting is an error and not a crash.
+    """
 
     yaml_constructors: ClassVar = {
         tag: construct
@@ -22,22 +25,40 @@ class _PlainLoader(yaml.SafeLoader):
         if tag is None or tag.startswith("tag:yaml.org")
     }
 
+    def __init__(self, content: bytes, path: Path, most: int) -> None:
+        yaml.CSafeLoader.__init__(self, content)
+        yaml.composer.Composer.__init__(self)
+        self._path, self._most, self._count = path, most, 0
 
-def read_yaml(path: Path) -> Any:
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._count += 1
+        if self._count > self._most:
+            raise _too_many(self._path, self._most)
+        return super().compose_node(parent, index)
+
+
+def read_yaml(path: Path, megabytes: int = MAX_MEGABYTES, values: int = MAX_VALUES) -> Any:
     """The data in a YAML file. It runs no code, and refuses a key that is given twice."""
-    content = read_bytes(path, MAX_MEGABYTES)
+    loader = _PlainLoader(read_bytes(path, megabytes), path, values)
     try:
-        _check_tree(yaml.compose(content, _PlainLoader), path)
-        return yaml.load(content, _PlainLoader)
+        root = loader.get_single_node()
+        _check_tree(root, path, values)
+        return None if root is None else loader.construct_document(root)
     except (yaml.YAMLError, ValueError) as error:
-        raise Error(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+        if "nesting depth" not in str(error):
+            raise Error(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     except RecursionError:
-        raise Error(f"{path} is nested too deeply.") from None
+        pass
+    raise Error(f"{path} is nested too deeply.")
 
 
-def _check_tree(root: Any, path: Path) -> None:
+def _too_many(path: Path, most: int) -> Error:
+    return Error(f"{path} holds more than the limit of {most:,} values.")
+
+
+def _check_tree(root: Any, path: Path, most: int) -> None:
     pending = [root]
-    for _ in range(MAX_VALUES):
+    for _ in range(most):
         if not pending:
             return
         node = pending.pop()
@@ -52,7 +73,7 @@ def _check_tree(root: Any, path: Path) -> None:
                         raise Error(f"{path}, line {line}: '{key.value}' is given twice.")
                     seen.add(key.value)
                 pending += [key, value]
-    raise Error(f"{path} holds more than the limit of {MAX_VALUES:,} values.")
+    raise _too_many(path, most)
 
 
 def entries(data: Any, where: str) -> dict[str, Any]:

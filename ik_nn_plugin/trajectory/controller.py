@@ -14,7 +14,8 @@ from .interpolation import State, pieces_between
 from .path import POSITION_SLACK
 from .polynomials import states_at
 
-_FIDELITY = 7e-5  # radians at the probes, so that it is within 1e-4 between them
+DEVIATION = 1e-4  # the most radians between a motion and the controller's interpolation of it
+_FIDELITY = 0.7 * DEVIATION  # at the probes, which leaves room for what is between them
 _SHARE, _SAMPLED_SHARE = 1 - 1e-6, 0.9998  # of limits measured exactly, and by samples
 _PROBES = np.array([0.2, 0.35, 0.5, 0.65, 0.8])
 _THINNING_ROUNDS = 4

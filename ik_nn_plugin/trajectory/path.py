@@ -48,7 +48,7 @@ def read_path(spline: Spline, limits: Limits, smooth: bool) -> Path:
             f"has degree {degree} and {len(breaks):,} knots from {breaks[0]:g} to {breaks[-1]:g}."
         )
     if basis:
-        pieces, lengths = _from_bspline(breaks, terms.reshape(-1, dof), int(degree))
+        pieces, lengths = bspline_pieces(breaks, terms.reshape(-1, dof), int(degree))
     else:
         pieces, lengths = _from_ppoly(breaks, terms.reshape(degree + 1, -1, dof))
     start, stops = np.empty(dof), np.empty(len(lengths) + 1, np.bool_)
@@ -69,7 +69,7 @@ def read_path(spline: Spline, limits: Limits, smooth: bool) -> Path:
 
 
 @kernel
-def _from_bspline(knots: Array, controls: Array, degree: int) -> tuple[Array, Array]:
+def bspline_pieces(knots: Array, controls: Array, degree: int) -> tuple[Array, Array]:
     """Boehm's algorithm: difference a span's control points, then move them to its start."""
     most, dof = len(knots) - 2 * degree - 1, controls.shape[1]
     pieces, lengths, count = np.zeros((most, max(degree, 3) + 1, dof)), np.empty(most), 0

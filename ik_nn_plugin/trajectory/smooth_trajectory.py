@@ -11,7 +11,7 @@ from .polynomials import states_at
 from .quintic import Nodes, joined
 from .smooth_grid import SHORTEST_CELL
 from .smooth_stop import quickest_stop
-from .trajectory import Trajectory
+from .trajectory import Curve, Trajectory
 
 
 class SmoothTrajectory(Trajectory):
@@ -29,6 +29,13 @@ class SmoothTrajectory(Trajectory):
         rest = np.zeros((1, 6, self.robot.dof))
         rest[0, 0] = self._knots.states[0, -1]
         return np.vstack([self._knots.pieces(), rest])
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(self._pieces, np.append(self._knots.durations, 0.0))
+
+    def time_at(self, piece: int, place: float) -> float:
+        return int(self._nodes[piece]) / 1e9 + place
 
     def _after(self, node: Indices, seconds: Array) -> tuple[Array, Array, Array]:
         q, qd, qdd, _ = states_at(self._pieces, node, seconds)

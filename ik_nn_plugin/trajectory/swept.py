@@ -14,7 +14,7 @@ from .path import Path
 from .polynomials import states_at
 from .sweep import hardest_stop, node_times
 from .torque import torque_terms, with_torque
-from .trajectory import Trajectory
+from .trajectory import Curve, Trajectory
 
 _BRAKING_CELL = 0.002  # seconds of the motion in each cell of a stop
 _SLIVER = 5e-5  # seconds; a stop waits for a node that is nearer than this
@@ -27,6 +27,21 @@ class SweptTrajectory(Trajectory):
         self._path, self._grid, self._x = path, grid, x
         self._times = node_times(grid.widths, x)
         self.duration = math.ceil(self._times[-1] * 1e9) / 1e9
+
+    @property
+    def curve(self) -> Curve:
+        spans, starts, widths = self._grid
+        if not len(spans):
+            return Curve(self._path.pieces[:1], np.zeros(1))
+        last = spans[-1]  # a stopped motion ends before its path does
+        lengths = np.append(self._path.lengths[:last], starts[-1] + widths[-1])
+        return Curve(self._path.pieces[: last + 1], lengths)
+
+    def time_at(self, piece: int, place: float) -> float:
+        spans, starts, widths = self._grid
+        offsets = np.append(0, np.cumsum(self._path.lengths))
+        nodes = np.append(0, offsets[spans] + starts + widths)
+        return float(np.interp(offsets[piece] + place, nodes, self._times))
 
     @cached_property
     def _nodes(self) -> Indices:

@@ -1,7 +1,10 @@
 """A timed motion."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +15,29 @@ from .controller import PointChoice
 from .interpolation import State, subdivided
 
 
+class Curve(NamedTuple):
+    """Polynomial pieces of joint values, each on a parameter from 0 to its length."""
+
+    pieces: Array
+    lengths: Array
+
+
 class Trajectory(ABC):
     """A motion from rest to rest that holds the limits of `robot`. `retime` makes one."""
 
     robot: Robot
     tool_speed: float
     duration: float  # seconds, in whole nanoseconds
+    gauge: Callable[[Curve], float] | None = None  # of clearance, from the planner that made it
+
+    @property
+    @abstractmethod
+    def curve(self) -> Curve:
+        """Where the motion goes, whatever its timing."""
+
+    @abstractmethod
+    def time_at(self, piece: int, place: float) -> float:
+        """When the motion passes a place on its `curve`."""
 
     @property
     @abstractmethod
@@ -75,6 +95,11 @@ class Trajectory(ABC):
         """The same motion until `time`, then the quickest stop along the path within the limits."""
         time = max(number(time, "The time"), 0.0)
         return self if time >= self.duration else self._stopped(time)
+
+    @cached_property
+    def clearance(self) -> float:
+        """The least metres from arm to obstacle, if a Planner made the motion; otherwise NaN."""
+        return math.nan if self.gauge is None else self.gauge(self.curve)
 
     @property
     def energy(self) -> float:

@@ -1,0 +1,1 @@
+"""Obstacles, distances, searches, and trade-offs between time, energy and clearance."""

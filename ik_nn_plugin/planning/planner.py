@@ -1,0 +1,187 @@
+"""`Planner`: motions that avoid a scene, and checks of other motions against it."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import Contact, Error, UnknownName
+from ..inputs import Array, Mask, finite, number, whole
+from ..kinematics.solver import IKSolver
+from ..model.robot import Robot
+from ..trajectory.retiming import require_timing_limits, retime
+from ..trajectory.trajectory import Trajectory
+from .checker import FAR, Checker
+from .descent import EACH
+from .probe import TOUCHING, body_poses, gaps
+from .query import Budget, Query
+from .scene import WORLD, Scene
+from .upright import Uprights, pack_cones
+
+METHODS = ("connect", "roadmap")
+BUDGET = 2_000_000
+
+
+class Planner:
+    """Plans for a robot in a scene, and follows that scene's later changes.
+
+    `solver` finds the joint values of pose goals. A search gives up after `budget` steps.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        scene: Scene | None = None,
+        solver: IKSolver | None = None,
+        budget: int = BUDGET,
+    ) -> None:
+        self._robot, self._solver = robot, solver
+        self._scene = Scene() if scene is None else scene
+        if not isinstance(robot, Robot) or not isinstance(self._scene, Scene):
+            raise Error("A Planner takes an ik.Robot, and then an ik.Scene.")
+        self._budget = whole(budget, "The budget", 1, 10**12)
+        self._latest = Checker(robot, self._scene)
+
+    @property
+    def scene(self) -> Scene:
+        return self._scene
+
+    @property
+    def robot(self) -> Robot:
+        """The robot with the mass of the attached objects: time other motions with this one."""
+        return self.checker.robot
+
+    @property
+    def checker(self) -> Checker:
+        if self._latest.revision != self._scene.revision:
+            self._latest = Checker(self._robot, self._scene)
+        return self._latest
+
+    @cached_property
+    def solver(self) -> IKSolver:
+        return self._solver or IKSolver(self._robot)
+
+    def plan(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        *,
+        method: str = "connect",
+        upright: Uprights = (),
+        velocity_scaling: float = 1.0,
+        acceleration_scaling: float = 1.0,
+        tool_speed: float = math.inf,
+        energy_weight: float = 0.0,
+        timeout: float = math.inf,
+        cancel: Callable[[], bool] | None = None,
+        seed: int = 0,
+    ) -> Trajectory:
+        """A smooth, timed motion that is clear all along, as the controller interpolates it too.
+
+        `goal` is joint values, or a 4x4 pose, which any IK branch may reach. The method "roadmap"
+        takes the safest route, where "connect" takes the first that it finds. `timeout` is in
+        seconds, and `cancel` is asked every few milliseconds. The rest is as for `retime`.
+        """
+        if method not in METHODS:
+            raise UnknownName("planning method", method, METHODS)
+        query = self._query(start, goal, upright, timeout, cancel, seed)
+        timing = (velocity_scaling, acceleration_scaling, tool_speed, energy_weight)
+        curves = query.curves()
+        while True:
+            trajectory = retime(query.checker.robot, next(curves), *timing)
+            if query.accept(trajectory, proved=True):
+                return trajectory
+
+    def contacts(self, q: ArrayLike, margin: float | None = None) -> list[Contact]:
+        """What touches, or is inside the scene's margin or the one given. The nearest is first."""
+        checker = self.checker
+        margin = checker.margin if margin is None else number(margin, "The margin", at_most=FAR)
+        return checker.contacts(finite(q, "q", (self._robot.dof,)), max(margin, 0.0))
+
+    def is_clear(self, q: ArrayLike) -> np.bool_ | Mask:
+        """Whether there are no `contacts`, for (dof,) joint values or each of (n, dof)."""
+        checker, rows = self.checker, self._rows(q)
+        left, _ = gaps(
+            checker.world, np.atleast_2d(rows), checker.margin + TOUCHING, TOUCHING, EACH
+        )
+        clear = (left.min(axis=1) > 0) & (not checker.base_contacts)
+        return clear if rows.ndim == 2 else clear[0]
+
+    def clearance(self, motion: Trajectory | ArrayLike) -> float | Array:
+        """The least metres from a moving link to an obstacle: along a motion, or at each q."""
+        if isinstance(motion, Trajectory):
+            return self.checker.curve_clearance(self._own(motion).curve)
+        rows = self._rows(motion)
+        found = np.maximum(self.checker.clearances(np.atleast_2d(rows)), 0)
+        found[found == FAR] = np.inf
+        return found if rows.ndim == 2 else float(found[0])
+
+    def check(self, trajectory: Trajectory, upright: Uprights = ()) -> None:
+        """Raise Collision unless a motion is clear all along, as a controller runs it too."""
+        checker, start = self.checker, self._own(trajectory).curve.pieces[0, 0].copy()
+        checker.require_clear_start(start)
+        gap = checker.clearances(start[None], checker.margin + 1.0)[0]
+        rules = checker.rules(start, gap, pack_cones(self._robot, upright, start))
+        checker.require_clear(trajectory, rules)
+
+    def attach(
+        self, name: str, link: str, q: ArrayLike, touch_links: Iterable[str] = (), mass: float = 0.0
+    ) -> None:
+        """Pick an obstacle up where it lies, with the arm at `q`."""
+        if name not in self._scene.objects:
+            raise UnknownName("obstacle", name, list(self._scene.objects)[:50])
+        thing = self._scene.objects[name]
+        pose = np.linalg.inv(self.link_pose(link, q)) @ self.checker.frame(thing.frame) @ thing.pose
+        self._scene.attach(name, link, thing.shapes, pose, touch_links, mass)
+
+    def detach(self, name: str, q: ArrayLike) -> None:
+        """Leave an attached object as an obstacle, where it is with the arm at `q`."""
+        if name not in self._scene.attached:
+            raise UnknownName("attached object", name, self._scene.attached)
+        thing = self._scene.attached[name]
+        pose = (
+            np.linalg.inv(self.checker.frame(WORLD)) @ self.link_pose(thing.frame, q) @ thing.pose
+        )
+        self._scene.add(name, thing.shapes, pose, WORLD)
+
+    def link_pose(self, link: str, q: ArrayLike) -> Array:
+        """Any link's pose in the base frame, with the scene's values for the other joints."""
+        linkage = self.checker.parts.linkage
+        if link not in linkage.links:
+            raise UnknownName("link", link, linkage.links)
+        body, pose = linkage.links[link]
+        return body_poses(linkage.rows, finite(q, "q", (self._robot.dof,))[None])[0, body] @ pose
+
+    def _rows(self, q: ArrayLike) -> Array:
+        return finite(q, "q", (self._robot.dof,), (-1, self._robot.dof))
+
+    def _own(self, trajectory: Trajectory) -> Trajectory:
+        if not isinstance(trajectory, Trajectory):
+            raise Error(f"Give an ik.Trajectory, not {type(trajectory).__name__}.")
+        if trajectory.robot.joint_names != self._robot.joint_names:
+            raise Error(f"The motion is of another arm than {self._robot.name}: its joints differ.")
+        return trajectory
+
+    def _query(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        upright: Uprights,
+        timeout: float,
+        cancel: Callable[[], bool] | None,
+        seed: int,
+    ) -> Query:
+        if timeout != math.inf:
+            timeout = number(timeout, "The timeout", above=0)
+        budget, checker, dof = Budget(self._budget, timeout, cancel), self.checker, self._robot.dof
+        require_timing_limits(checker.robot)
+        start, goal = finite(start, "The start", (dof,)), finite(goal, "The goal", (dof,), (4, 4))
+        goals = goal[None] if goal.ndim == 1 else self.solver.solve_all(goal, seed=start)
+        if not len(goals):
+            raise self.solver.refusal(goal)
+        ends = np.vstack([start, goals])
+        self._robot.limits.require_inside(ends, lambda row: "The goal" if row else "The start")
+        cones = pack_cones(self._robot, upright, start)
+        return Query(checker, ends, cones, budget, whole(seed, "The seed", 0, 2**63 - 1))
