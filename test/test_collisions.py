@@ -16,9 +16,12 @@ from ik_nn_plugin.planning.cover import LINK_SHARE, cover
 HOME = [0, 0, 0, 0, 0.8, 0]
 
 
+def collision(geometry, xyz):
+    return f'<collision><origin xyz="{xyz}"/><geometry>{geometry}</geometry></collision>'
+
+
 def link(name, geometry="", xyz="0 0 0"):
-    shape = f'<collision><origin xyz="{xyz}"/><geometry>{geometry}</geometry></collision>'
-    return f'<link name="{name}">{shape if geometry else ""}</link>'
+    return f'<link name="{name}">{collision(geometry, xyz) if geometry else ""}</link>'
 
 
 def joint(name, kind, parent, child, xyz="0 0 0", axis="0 0 1", extra=""):
@@ -93,7 +96,7 @@ def test_spheres_hold_a_ring_and_leave_its_hole():
 @pytest.mark.parametrize("seed", range(4))
 def test_spheres_on_any_chain_are_exact(seed):
     rng = np.random.default_rng(seed)
-    ball = '<collision><origin xyz="0.1 0 0.05"/><geometry><sphere radius="0.03"/></geometry></collision>'
+    ball = collision('<sphere radius="0.03"/>', "0.1 0 0.05")
     text = random_urdf(rng, 5).replace("<inertial>", ball + "<inertial>")
     robot, scene = ik.Robot.from_urdf(text), clutter(rng, 8)
     oracle, q = Coal(robot, scene), random_joints(robot, 20)

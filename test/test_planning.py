@@ -6,6 +6,7 @@ from collision_oracle import Coal, as_controller_runs, clutter
 from conftest import random_joints
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 from test_collisions import gripper_arm
 
 import ik_nn_plugin as ik
@@ -79,15 +80,16 @@ def test_a_graze_between_any_samples_is_found(planar, angle, exponent, touches, 
 
 def test_the_controllers_curve_is_checked_where_it_leaves_the_motion(planar):
     motion = ik.retime(planar, ik.smooth([[-1, 0.5], [0, 1.2], [1, 0.3]], 0.2))
-    sent = as_controller_runs(motion, 0.001)
-    dense = planar.fk(motion.sample(np.linspace(0, motion.duration, 200_001))[0])[:, :3, 3]
-    tips = planar.fk(sent[::10])[:, :3, 3]
-    feet = np.array([dense[np.linalg.norm(dense - tip, axis=1).argmin()] for tip in tips])
-    outward = np.einsum("ij,ij->i", tips - feet, feet)
-    tip, foot = tips[outward.argmax()], feet[outward.argmax()]
-    stray, scene = np.linalg.norm(tip - foot), ik.Scene()
-    scene.add_sphere("speck", 0.001, ik.pose_from(foot + (tip - foot) * (0.051 / stray + 0.5)))
-    assert np.linalg.norm(dense - scene.objects["speck"].pose[:3, 3], axis=1).min() > 0.051 + 1e-6
+    dense = planar.fk(motion.sample(np.linspace(0, motion.duration, 100_001))[0])[:, :3, 3]
+    tips = planar.fk(as_controller_runs(motion, 0.02))[20:-20, :3, 3]
+    feet = KDTree(dense).query(tips)[1]
+    outward = np.cross(dense[feet + 1] - dense[feet - 1], (0, 0, 1))
+    outward /= np.linalg.norm(outward, axis=1)[:, None]
+    strays = np.einsum("ij,ij->i", tips - dense[feet], outward)
+    k, scene = strays.argmax(), ik.Scene()
+    place = dense[feet[k]] + (0.051 + strays[k] / 2) * outward[k]
+    scene.add_sphere("speck", 0.001, ik.pose_from(place))
+    assert np.linalg.norm(dense - place, axis=1).min() > 0.051 + 1e-6
     with pytest.raises(ik.Collision):
         ik.Planner(planar, scene).check(motion)
 

@@ -11,7 +11,9 @@ world:
     - id: shelf unit
       header: {frame_id: pallet}
       pose: {position: {x: 1, y: 0, z: 0}, orientation: {x: 0, y: 0, z: 0, w: 1}}
-      primitives: [{type: 1, dimensions: [0.1, 0.2, 0.3]}, {type: cylinder, dimensions: [0.4, 0.05]}]
+      primitives:
+        - {type: 1, dimensions: [0.1, 0.2, 0.3]}
+        - {type: cylinder, dimensions: [0.4, 0.05]}
       primitive_poses:
         - {position: [0, 0, 0.5], orientation: [0, 0, 0, 1]}
         - {position: [0, 0, 0], orientation: [0, 0, 0.7071, 0.7071]}
