@@ -7,7 +7,7 @@ RUN := $(VENV)/bin/python -m
 INSTALL := $(VENV)/bin/python scripts/install.py
 export LD_LIBRARY_PATH := $(CURDIR)/$(VENV)/lib$(if $(LD_LIBRARY_PATH),:$(LD_LIBRARY_PATH))
 
-.PHONY: demo test benchmark networks install-test clean
+.PHONY: demo test test-upstream benchmark networks install-test clean
 
 demo: $(VENV)/interfaces.done
 	@$(RUN) ik_nn_plugin.ros.demo build/demo.html
@@ -17,6 +17,10 @@ test: install-test
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(RUN) pytest
+
+# The tests that need ros2_control, MoveIt's messages, launch or Gazebo. None of them may skip.
+test-upstream: $(VENV)/interfaces.done $(VENV)/test.done $(VENV)/upstream.done
+	IK_NN_REQUIRE_UPSTREAM=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(RUN) pytest -m upstream
 
 benchmark: $(VENV)/interfaces.done $(VENV)/benchmark.done
 	$(RUN) benchmark

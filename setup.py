@@ -24,21 +24,20 @@ setup(
         "numba>=0.60",
         "numpy>=1.26",
         "plotly>=5.20",
+        "pycollada>=0.7",
         "pyyaml>=6",
         "rich>=13",
         "safetensors>=0.4",
         "scipy>=1.11",
+        "trimesh>=4.6",
         "typer>=0.15",
         "xacro>=2",
     ],
-    extras_require={"sim": ["mujoco>=3.2"], "train": ["torch>=2.2"]},
+    extras_require={"sim": ["mujoco>=3.2"], "train": ["torch>=2.2"], "tune": ["pymoo>=0.6"]},
     entry_points={
         "console_scripts": [
-            f"ik-nn = {NAME}.cli:main",
-            *(
-                f"{node} = {NAME}.ros.{node}:main"
-                for node in ("ik_node", "trajectory_node", "sim_node")
-            ),
+            f"ik-nn = {NAME}.start:command",
+            *(f"{n} = {NAME}.start:{n}" for n in ("ik_node", "trajectory_node", "sim_node")),
         ]
     },
 )

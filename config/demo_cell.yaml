@@ -12,4 +12,4 @@ tools:
       - {cylinder: {radius: 0.009, length: 0.09}, xyz: [0, 0, 0.145]}
 
 work_objects:
-  pipe: {xyz: [0.55, 0.1, 0.38], rpy_deg: [0, 0, 20]}
+  pipe: {xyz: [0.55, 0.1, 0.33], rpy_deg: [0, 0, 20]}

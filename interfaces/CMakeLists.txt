@@ -9,6 +9,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Outcome.msg
   srv/SolveIK.srv
   action/Move.action
+  action/RunJob.action
   DEPENDENCIES trajectory_msgs
 )
 

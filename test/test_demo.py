@@ -4,14 +4,12 @@ import os
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
 from ik_nn_interfaces.msg import Outcome
+from upstream import launch_command, needing, workspace
 
 from ik_nn_plugin.ros.client import Client
 
@@ -77,7 +75,7 @@ def test_a_ready_node_has_nothing_left_to_compile():
     code = """
 import gc, numba, numpy as np, ik_nn_plugin as ik
 from ik_nn_interfaces.action import Move
-from ik_nn_plugin.ros import move_plans, solvers
+from ik_nn_plugin.ros import move_plans, plans, solvers
 def compiled():
     kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.registry.CPUDispatcher)]
     return {k.__name__: len(k.signatures) for k in kernels if "ik_nn" in k.py_func.__module__}
@@ -90,37 +88,19 @@ for name, jerk in (("puma560", 200), ("irb140", 200), ("mz04", np.inf)):
     pose = ik.model.poses.rows_from_poses(robot.fk([q + 0.1]))[0].tolist()
     lines = {"poses": pose, "straight": True}
     for fields in ({"positions": [0.0] * 6, "energy_weight": 1.0}, {"poses": pose}, lines):
-        plan = move_plans.make_plan(Move.Goal(**fields), ik.Cell(robot), solver, q, 0.25, 0.25)
+        given = (Move.Goal(**fields), ik.Cell(robot), solver, ik.Planner(robot), q)
+        trajectory = move_plans.plan_move(*given, plans.Caps(0.25, 0.25))
         for time in (0.0, 0.2):
-            plan.trajectory.stopped(time).controller_points(since=time - 0.1)
+            trajectory.stopped(time).controller_points(since=time - 0.1)
 late = {(k, n) for k, n in compiled().items() if n != before[k] or n > 1}
 assert not late, late
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.skipif(not find_spec("launch_ros"), reason="launch_ros is absent: it has no wheel")
-def test_the_launch_file_starts_a_working_cell(tmp_path):
-    """Installed as colcon installs an ament_python package."""
-    prefix = tmp_path / "install"
-    build = ["egg_info", "--egg-base", tmp_path, "build", "--build-base", tmp_path / "build"]
-    install = ["install", "--home", prefix, "--single-version-externally-managed", "--record"]
-    subprocess.run(
-        [sys.executable, "setup.py", "-q", *build, *install, tmp_path / "files"],
-        cwd=ROOT,
-        check=True,
-    )
-    library = sysconfig.get_path("purelib", "posix_home", {"base": prefix})
-    paths = {"AMENT_PREFIX_PATH": prefix, "PYTHONPATH": library}
-    environment = {k: f"{v}:{os.environ.get(k, sys.prefix)}" for k, v in paths.items()}
-    code = (
-        "import sys, launch; from launch.launch_description_sources import *;"
-        "service = launch.LaunchService(noninteractive=True); service.include_launch_description("
-        "get_launch_description_from_python_launch_file(sys.argv[1])); sys.exit(service.run())"
-    )
-    command = [sys.executable, "-c", code, prefix / "share/ik_nn_plugin/launch/demo.launch.py"]
-    environment["ROS_LOG_DIR"] = str(tmp_path)
-    launcher = subprocess.Popen(command, cwd=tmp_path, env=os.environ | environment)
+@needing("launch_ros", "ros2launch")
+def test_the_launch_file_starts_a_working_cell():
+    launcher = subprocess.Popen(launch_command("demo.launch.py"), env=workspace())
     try:
         with Client("/ik_nn_demo") as client:
             goal = client.solve_ik([0.5, 0, 0.2, 0, 1, 0, 0], method="rbf", timeout=200).positions

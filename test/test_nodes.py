@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from oracle import assert_answers, assert_within_limits, controller_curve
 from rcl_interfaces.srv import DescribeParameters, ListParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from ros_cell import CELL, HOME, TOPIC, running
+from ros_cell import CELL, FAR, HOME, SIM, TOPIC, assert_braked_on_the_line_to_far, running
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
@@ -20,8 +20,6 @@ from ik_nn_plugin.ros.demo import saddle_seam
 from ik_nn_plugin.ros.messages import nanoseconds, read_trajectory, trajectory_message
 
 DOWN = [0.5, 0, 0.2, 0, 1, 0, 0]
-FAR = [2.5, 0.5, -0.5, 0, 0.8, 0]
-SIM = {"cell": CELL, "initial_positions": HOME}
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +29,7 @@ def cell():
 
 @pytest.fixture(scope="module")
 def nodes():
-    fast = {"cell": CELL, "max_scaling": 1, "max_tool_speed": 10}
+    fast = {"cell": CELL, "simulated": True, "interface": "topic"}
     with running(ik_node={"cell": CELL}, trajectory_node=fast, sim_node=SIM) as watcher:
         yield watcher
 
@@ -159,37 +157,18 @@ def test_bad_requests_get_their_cause_and_no_motion(client):
     assert client.solve_ik(DOWN).outcome.code == client.move(poses=DOWN).outcome.code == Outcome.OK
 
 
-def assert_braked_on_the_line_to_far(client, cell):
-    state = client.state(after=0.8)
-    q = np.array([s.position for s in client.states])
-    assert np.abs(state.velocity).max() < 0.01
-    assert 0.01 < q[-1, 0] < 2.3
-    assert_allclose(q, HOME + np.outer(q[:, 0] / FAR[0], np.subtract(FAR, HOME)), atol=1e-3)
-    qd = np.array([s.velocity for s in client.states])
-    steps = np.diff([nanoseconds(s.header.stamp) for s in client.states])[:, None] / 1e9
-    assert np.all(
-        np.abs(np.diff(qd, axis=0)) <= 1.2 * cell.robot.limits.acceleration * steps + 0.01
-    )
-
-
-def start_far_move(client):
-    handle = client.start_move(FAR, velocity_scaling=0.2)
-    client.wait_for(lambda: client.states and client.states[-1].position[0] > 0.2, "motion", 20)
-    return handle
-
-
 def test_cancel_brakes_along_the_path_and_a_second_goal_waits(client, cell):
-    handle = start_far_move(client)
+    handle = client.start_far_move()
     assert "Another goal" in client.move(HOME).outcome.message
     handle.cancel_goal_async()
     assert client.finish_move(handle, 20).outcome.code == Outcome.CANCELED
-    assert_braked_on_the_line_to_far(client, cell)
+    assert_braked_on_the_line_to_far(client, cell.robot)
 
 
 def test_an_arm_that_leaves_the_plan_is_no_success(client, cell):
     rival = client.node.create_publisher(JointTrajectory, TOPIC, 1)
     client.wait_for(lambda: rival.get_subscription_count() == 2, "the controller", 10)
-    handle = start_far_move(client)
+    handle = client.start_far_move()
     rival.publish(
         trajectory_message(
             cell.robot.joint_names, np.ones(1), np.array([HOME]), np.zeros((1, 6)), None
@@ -204,18 +183,13 @@ def test_an_arm_that_leaves_the_plan_is_no_success(client, cell):
 def test_every_parameter_is_described_and_documented(nodes):
     manual = (ROOT / "docs/ros.md").read_text()
 
-    def ask(node, kind, service, **fields):
-        caller = nodes.node.create_client(kind, f"{node}/{service}")
-        nodes.wait_for(caller.service_is_ready, service, 10)
-        future = caller.call_async(kind.Request(**fields))
-        nodes.wait_for(future.done, service, 10)
-        return future.result()
-
     for node in nodes.nodes.processes:
-        listed = ask(node, ListParameters, "list_parameters").result.names
+        listed = nodes.call(ListParameters, f"{node}/list_parameters").result.names
         names = sorted({*listed} - {"use_sim_time", "start_type_description_service"})
         assert len(names) >= 8
-        for found in ask(node, DescribeParameters, "describe_parameters", names=names).descriptors:
+        for found in nodes.call(
+            DescribeParameters, f"{node}/describe_parameters", names=names
+        ).descriptors:
             assert found.description
             assert f"`{found.name}`" in manual
 
@@ -226,12 +200,12 @@ def test_by_default_it_moves_slowly_and_brakes_at_shutdown(cell):
         assert max(plan.peak_velocity, plan.peak_acceleration) <= 0.25
         times, points = read_trajectory(plan.trajectory, cell.robot.joint_names)
         assert 0.24 < ik.peak_use(cell.robot, times, *np.swapaxes(points, 0, 1)).tool_speed <= 0.25
-        start_far_move(client)
+        client.start_far_move()
         node = client.nodes.processes["trajectory_node"]
         node.send_signal(signal.SIGINT)
         client.wait_for(lambda: node.poll() is not None, "the node's end", 10)
         assert node.returncode == 0
-        assert_braked_on_the_line_to_far(client, cell)
+        assert_braked_on_the_line_to_far(client, cell.robot)
 
 
 def test_no_motion_without_an_arm_or_a_controller():
@@ -246,9 +220,11 @@ def test_no_motion_without_an_arm_or_a_controller():
 
 def test_an_arm_that_falls_silent_is_no_success():
     with running(trajectory_node={"cell": CELL}, sim_node=SIM) as client:
-        handle = start_far_move(client)
+        handle = client.start_far_move()
         client.nodes.processes["sim_node"].kill()
-        assert "joint_states stopped" in client.finish_move(handle, 20).outcome.message
+        outcome = client.finish_move(handle, 20).outcome
+        assert outcome.code == Outcome.EXECUTION_FAILED
+        assert "joint_states stopped" in outcome.message
 
 
 def test_a_broken_urdf_is_reported_and_the_nodes_stay_up(irb140):

@@ -1,4 +1,4 @@
-"""A blocking Python client for `solve_ik` and `move`. Every call has a deadline."""
+"""A blocking Python client for `solve_ik`, `move` and `run_job`. Every call has a deadline."""
 
 import time
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import rclpy
-from ik_nn_interfaces.action import Move
+from ik_nn_interfaces.action import Move, RunJob
 from ik_nn_interfaces.srv import SolveIK
 from numpy.typing import ArrayLike
 from rclpy.action import ActionClient
@@ -18,7 +18,7 @@ from ..inputs import floats
 from ..model.poses import rigid_poses, rows_from_poses
 from .messages import flat
 
-_CANCEL_TIMEOUT = 5.0
+_CANCEL_TIMEOUT, _LAST_WORDS = 5.0, 0.5
 
 
 class Client:
@@ -38,12 +38,14 @@ class Client:
         self._executor.add_node(self.node)
         self._ik = self.node.create_client(SolveIK, "solve_ik")
         self._move = ActionClient(self.node, Move, "move")
+        self._job = ActionClient(self.node, RunJob, "run_job")
 
     def __enter__(self) -> "Client":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._move.destroy()
+        self._job.destroy()
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
@@ -72,16 +74,47 @@ class Client:
     ) -> Any:
         """Send a goal, and return its handle for `finish_move`."""
         goal = Move.Goal(positions=flat(positions), poses=_flat_poses(poses), **fields)
-        self.wait_for(self._move.server_is_ready, "trajectory_node", timeout)
-        return self._answer(self._move.send_goal_async(goal), "the goal's acceptance", timeout)
+        return self._start(self._move, goal, None, timeout)
 
-    def finish_move(self, handle: Any, timeout: float = 3600.0) -> Move.Result:
-        """Wait for a goal's result. The deadline, or Ctrl-C, cancels the goal."""
+    def start_job(
+        self,
+        poses: ArrayLike = (),
+        on_feedback: Callable[[RunJob.Feedback], object] = id,
+        timeout: float = 30.0,
+        **fields: Any,
+    ) -> Any:
+        """Send a job, and return its handle for `finish_move`."""
+        goal = RunJob.Goal(poses=_flat_poses(poses), **fields)
+        return self._start(self._job, goal, lambda sent: on_feedback(sent.feedback), timeout)
+
+    def _start(self, action: ActionClient, goal: Any, on_feedback: Any, timeout: float) -> Any:
+        self.wait_for(action.server_is_ready, "trajectory_node", timeout)
+        sent = action.send_goal_async(goal, on_feedback)
         try:
-            return self._answer(handle.get_result_async(), "the motion's end", timeout).result
-        except BaseException:
-            self._answer(handle.cancel_goal_async(), "the cancel's reply", _CANCEL_TIMEOUT)
+            return self._answer(sent, "the goal's acceptance", timeout)
+        except KeyboardInterrupt:
+            self._cancel(self._answer(sent, "the goal's acceptance", _CANCEL_TIMEOUT))
             raise
+
+    def finish_move(self, handle: Any, timeout: float = 3600.0) -> Any:
+        """Wait for a goal's result. The deadline, or Ctrl-C, cancels the goal."""
+        ending = handle.get_result_async()
+        try:
+            self.wait_for(
+                lambda: ending.done() or not self._move.server_is_ready(),
+                "the motion's end",
+                timeout,
+            )
+        except BaseException:
+            self._cancel(handle)
+            raise
+        try:
+            return self._answer(ending, "a result", _LAST_WORDS).result
+        except Error:
+            raise Error("trajectory_node ended without a result. Check where the arm is.") from None
+
+    def _cancel(self, handle: Any) -> None:
+        self._answer(handle.cancel_goal_async(), "the cancel's reply", _CANCEL_TIMEOUT)
 
     def move(self, *arguments: Any, timeout: float = 3600.0, **fields: Any) -> Move.Result:
         """`start_move`, then `finish_move`."""

@@ -1,19 +1,22 @@
-"""Sending one motion to the controller, watching the arm follow it, and stopping it."""
+"""Watching the arm follow one motion, and stopping it. Subclasses talk to the controller."""
 
 import time
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from rclpy.publisher import Publisher
-from trajectory_msgs.msg import JointTrajectory
 
+from ..inputs import Array
+from ..trajectory.listed import Points
+from ..trajectory.trajectory import Trajectory
 from .arm_state import STALE, ArmState
-from .messages import Canceled, ExecutionFailed, NotReady, stamp_at, trajectory_message
-from .move_plans import Plan
+from .messages import ExecutionFailed
+from .plans import Plan
 
-# Seconds between a report and the change that it leads to, for the message to arrive in time.
-_LEAD, _LEAD_A_POINT = 0.1, 2e-5
+LEAD = 0.1  # seconds between a report and the change that it leads to, for the message to arrive
+_LOOKS = 3  # at a silence, between which the node reads whatever queued up while it was busy
+_STOP_DELAYS = (0.0, 0.02, 0.05, 0.1, 0.2)
+_BLOCKED_TOLERANCES, _BLOCKED_TIME = 10, 0.3  # of the goal tolerance; seconds
 
 
 @dataclass(frozen=True)
@@ -22,93 +25,115 @@ class Tolerances:
     tracking: float
     goal: float
     settling_time: float
+    pause: float
 
 
-class Execution:
-    """The controller reports no result on its topic, so only the measured arm shows success.
+class Execution(ABC):
+    """Call `send`, and then `arrived` with each report until it is true or raises."""
 
-    Trajectories are stamped on the clock of `joint_states`, so that a stop can replace one in
-    mid-motion, and a controller whose clock differs from ours starts at the beginning.
-    """
+    def __init__(self, plan: Plan, tolerances: Tolerances) -> None:
+        self.tracking_error = 0.0
+        self.braking = False
+        self._plan, self._trajectory, self._tolerances = plan, plan.trajectory, tolerances
+        self._names = plan.trajectory.robot.joint_names
+        self._silent_looks = 0
+        self._standing: tuple[Array, int] | None = None  # where and since when, if left behind
 
-    def __init__(self, plan: Plan, controller: Publisher, tolerances: Tolerances) -> None:
-        self.tracking_error, self.progress = 0.0, 0.0
-        self._message, self._trajectory = plan.message, plan.trajectory
-        self._controller, self._tolerances = controller, tolerances
-        self._start, self._interruption = 0, ""
+    @abstractmethod
+    def send(self, state: ArmState) -> None: ...
 
-    def send(self, state: ArmState) -> None:
-        offset = np.abs(state.q - self._trajectory.sample(0.0)[0]).max()
-        if offset > self._tolerances.start:
-            raise NotReady(f"The arm is {offset:.3g} rad from the start of the plan. Plan again.")
-        if not self._controller.get_subscription_count():
-            raise NotReady(f"No controller listens on {self._controller.topic_name}.")
-        lead = state.age + _LEAD + _LEAD_A_POINT * len(self._message.points)
-        self._start = state.stamp + round(lead * 1e9)
-        self._publish(self._message, self._start)
+    @abstractmethod
+    def time_at(self, stamp: int) -> float:
+        """Seconds into the motion, at a time on the controller's clock."""
 
-    async def watch(
-        self, next_state: Callable[[], Awaitable[ArmState]], interruption: Callable[[], str]
-    ) -> None:
-        """Return when the arm has arrived. Raise when it has stopped anywhere else."""
-        stamp, stalled_since = 0, 0.0
-        while True:
-            state = await next_state()
-            if state.stamp != stamp:
-                stamp, stalled_since = state.stamp, state.received
-            elapsed = (state.stamp - self._start) / 1e9
-            silence = state.age + state.received - stalled_since
-            if silence > STALE:
-                self._brake(elapsed + silence)
-                raise ExecutionFailed("joint_states stopped, so the arm was told to brake.")
-            error = self._measure(state, elapsed)
-            if not self._interruption and (cause := interruption()):
-                self._interruption = cause
-                self._brake(elapsed + state.age)
-            overdue = elapsed - self._trajectory.duration
-            if overdue >= 0 and state.resting and error <= self._tolerances.goal:
-                break
-            if overdue > self._tolerances.settling_time:
-                self._hold(state)
-                raise ExecutionFailed(
-                    f"The arm did not come to rest at the goal: it is {error:.3g} rad away."
-                )
-        if self._interruption:
-            raise Canceled(f"{self._interruption} The arm braked along its path.")
-
-    def _measure(self, state: ArmState, elapsed: float) -> float:
-        errors = np.abs(state.q - self._trajectory.sample(elapsed)[0])
-        self.tracking_error = max(self.tracking_error, float(errors.max()))
-        self.progress = float(np.clip(elapsed / max(self._trajectory.duration, 1e-9), 0, 1))
-        if errors.max() > self._tolerances.tracking:
-            self._hold(state)
-            joint = self._trajectory.robot.joint_names[errors.argmax()]
-            raise ExecutionFailed(
-                f"{joint} fell {errors.max():.3g} rad "
-                "from the plan, so the arm was told to hold. Is it blocked, or the controller off?"
-            )
-        return float(errors.max())
-
-    def _brake(self, now: float) -> None:
-        """A stop that arrived after its own beginning would be a jump, so a late one is redone."""
-        began, lead = time.monotonic(), _LEAD
-        while True:
-            stopped = self._trajectory.stopped(now + lead)
-            points = stopped.controller_points(since=now - _LEAD)
-            message = trajectory_message(stopped.robot.joint_names, *points)
-            spent = time.monotonic() - began
-            if spent < lead - _LEAD / 4:
-                break
-            lead = 2.5 * spent + _LEAD / 2
-        self._trajectory = stopped
-        self._publish(message, self._start)
-
-    def _hold(self, state: ArmState) -> None:
+    @abstractmethod
+    def hold(self, state: ArmState) -> None:
         """As the controller does on a fault of its own: braking would press on into an obstacle."""
-        names, q = self._trajectory.robot.joint_names, state.q[None]
-        self._publish(trajectory_message(names, np.zeros(1), q, 0 * q, None), 0)
 
-    def _publish(self, message: JointTrajectory, start: int) -> None:
-        stamped = JointTrajectory(joint_names=message.joint_names, points=message.points)
-        stamped.header.stamp = stamp_at(start)
-        self._controller.publish(stamped)
+    @abstractmethod
+    def _follow(self, state: ArmState) -> bool:
+        """Check on the controller, and return whether it has finished."""
+
+    @abstractmethod
+    def _replace(self, points: Points, state: ArmState) -> None:
+        """Swap the running motion for one that has the same times, and agrees with it for now."""
+
+    @property
+    def over(self) -> bool:
+        """Whether the controller has let go of the motion, as far as it says."""
+        return True
+
+    def _lead(self) -> float:
+        """Seconds of the motion to allow for each second that a message may take."""
+        return 1.0
+
+    def _silence(self, state: ArmState) -> str:
+        return "joint_states stopped" if state.age > STALE else ""
+
+    def _give_up(self, state: ArmState) -> None:
+        """Stop an arm whose state is no longer known."""
+        self.brake(state)
+
+    def arrived(self, state: ArmState) -> bool:
+        """Whether the arm rests at the motion's end. Raises if it has stopped anywhere else."""
+        finished = self._follow(state)
+        silence = self._silence(state)
+        self._silent_looks = self._silent_looks + 1 if silence else 0
+        if self._silent_looks >= _LOOKS:
+            self._give_up(state)
+            raise ExecutionFailed(f"{silence}, so the arm was told to stop.")
+        overdue = self.time_at(state.stamp) - self._trajectory.duration
+        if silence or overdue < 0:
+            return False
+        miss = np.abs(state.q - self._trajectory.sample(self._trajectory.duration)[0]).max()
+        if finished and state.resting and miss <= self._tolerances.goal:
+            return True
+        if overdue > self._tolerances.settling_time:
+            self.hold(state)
+            cause = "The arm did not come to rest at the goal"
+            if not finished:
+                cause = "The controller did not finish the motion"
+            raise ExecutionFailed(f"{cause}: it is {miss:.3g} rad away.")
+        return False
+
+    def brake(self, state: ArmState) -> None:
+        """A stop that arrived after its own beginning would be a jump, so a late one is redone."""
+        if self.braking:
+            return
+        self.braking, began, lead = True, time.monotonic(), LEAD
+        now = self.time_at(state.now)
+        while True:
+            if (stopped := self._stopped(now + lead * self._lead())) is None:
+                return
+            points = stopped.controller_points(since=now - LEAD)
+            spent = time.monotonic() - began
+            if spent < lead - LEAD / 3:
+                break
+            lead = 2.5 * spent + LEAD / 2
+        self._trajectory = stopped
+        self._replace(points, state)
+
+    def _stopped(self, time: float) -> Trajectory | None:
+        """None if it ends as soon without. On a limit, a stop may be found only a little later."""
+        for delay in _STOP_DELAYS:
+            stopped = self._trajectory.stopped(time + delay)
+            if stopped.duration < self._trajectory.duration:
+                return stopped
+        return None
+
+    def _compare(self, state: ArmState, stamp: int, reference: Array, measured: Array) -> None:
+        """Withdraw the motion from an arm that does not follow, so that it cannot resume."""
+        errors, tolerances = np.abs(measured - reference), self._tolerances
+        worst, error = int(errors.argmax()), float(errors.max())
+        self.tracking_error = max(self.tracking_error, error)
+        if error <= _BLOCKED_TOLERANCES * tolerances.goal:
+            self._standing = None
+        elif not self._standing or abs(measured - self._standing[0])[worst] > tolerances.goal:
+            self._standing = measured, stamp
+        blocked = self._standing and stamp - self._standing[1] > _BLOCKED_TIME * 1e9
+        if blocked or not error <= tolerances.tracking:
+            self.hold(state)
+            raise ExecutionFailed(
+                f"{self._names[worst]} fell {error:.3g} rad from the plan, so the arm "
+                "was told to hold. Is it blocked, in a protective stop, or its drives off?"
+            )

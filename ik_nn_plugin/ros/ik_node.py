@@ -1,6 +1,7 @@
-"""ik_node: the `solve_ik` service."""
+"""ik_node: the `solve_ik` service, and MoveIt's `compute_ik` and `compute_fk`."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -12,8 +13,11 @@ from ..files.cell import Cell
 from ..inputs import Array, whole
 from ..kinematics.solver import IKSolver
 from .messages import base_poses, joint_rows, outcome_of
+from .neighbour import MoveGroupWatch
 from .robot_node import RobotNode, run
 from .solvers import Solvers
+from .transforms import transform_source
+from .world import World
 
 MAX_POSES = 1_000_000
 MAX_SEARCHED_POSES = 10_000  # for the numeric method, which spends milliseconds on a refusal
@@ -26,11 +30,20 @@ class IKNode(RobotNode):
         self._solvers = Solvers(self)
         threads = self.setting("threads", 1, "Threads for a batch. 0: every core.")
         self._threads = whole(threads, "The parameter threads", 0, 1024)
+        self._transform, self._worlds = transform_source(self), list[World]()
+        move_group = MoveGroupWatch(self)
         self.find_robot()
         self.create_service(SolveIK, "solve_ik", self._serve)
+        move_group.serve_in_its_place(self._serve_moveit)
 
     def prepare(self, cell: Cell) -> None:
         self._solvers.prepare(cell)
+        self._worlds[:] = [World(cell, self._transform)]
+
+    def _serve_moveit(self) -> Callable[[], None]:
+        from .moveit.kinematics import KinematicsServer
+
+        return KinematicsServer(self, self._solvers, self._worlds).withdraw
 
     def _serve(self, request: SolveIK.Request, response: SolveIK.Response) -> SolveIK.Response:
         try:

@@ -1,6 +1,5 @@
 """Running the nodes as child processes, where they cannot reach a real arm."""
 
-import ctypes
 import os
 import secrets
 import signal
@@ -14,11 +13,11 @@ from typing import Any
 import yaml
 
 from ..errors import Error
+from .linger import tied_to_this_process
 
-_PR_SET_PDEATHSIG = 1
 _STOP_TIMEOUT = 5.0
 # Each of these can carry discovery off this computer, whatever the range says.
-_DISCOVERY_SETTINGS = (
+DISCOVERY_SETTINGS = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
     "ROS_SUPER_CLIENT",
@@ -33,13 +32,13 @@ _DISCOVERY_SETTINGS = (
 
 def isolate() -> None:
     """Keep this process and its children to localhost, and to a domain that is not the user's."""
-    for name in _DISCOVERY_SETTINGS:
+    for name in DISCOVERY_SETTINGS:
         os.environ.pop(name, None)
     users = os.environ.get("ROS_DOMAIN_ID", "").lstrip("0")
     os.environ.update(
         ROS_DOMAIN_ID=secrets.choice([str(n) for n in range(60, 100) if str(n) != users]),
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        SKIP_DEFAULT_XML="1",  # Fast DDS would read profiles from the working folder
+        SKIP_DEFAULT_XML_FILE="1",  # Fast DDS would read profiles from the working folder
     )
 
 
@@ -70,7 +69,7 @@ class LocalNodes:
             signal.signal(signal.SIGINT, impatience)
 
     def start(self, node: str, **parameters: Any) -> None:
-        folder, libc = Path(self._folder.name), ctypes.CDLL(None)
+        folder = Path(self._folder.name)
         settings = folder / f"{node}.yaml"
         settings.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
         command = [sys.executable, "-m", f"{__package__}.{node}", "--ros-args"]
@@ -83,7 +82,7 @@ class LocalNodes:
                 stderr=log,
                 env={**os.environ, "ROS_LOG_DIR": str(folder)},
                 start_new_session=True,
-                preexec_fn=lambda: libc.prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+                preexec_fn=tied_to_this_process,
             )
 
     def log(self, node: str) -> str:

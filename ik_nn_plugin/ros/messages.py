@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
+from geometry_msgs.msg import Point, Pose, Quaternion
 from ik_nn_interfaces.msg import Outcome
 from numpy.typing import ArrayLike
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ..errors import Error, NoSolution, UnknownName
+from ..errors import Collision, Error, NoPlan, NoSolution, UnknownName
 from ..files.cell import Cell
 from ..inputs import Array, finite
-from ..model.poses import poses_from_rows
+from ..model.poses import poses_from_rows, rows_from_poses
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class NotReady(Error):
@@ -33,6 +37,8 @@ _CODES = {
     NotReady: Outcome.NOT_READY,
     ExecutionFailed: Outcome.EXECUTION_FAILED,
     Canceled: Outcome.CANCELED,
+    Collision: Outcome.COLLISION,
+    NoPlan: Outcome.NOT_FOUND,
 }
 
 
@@ -43,7 +49,8 @@ def outcome_of(error: Exception, logger: Any) -> Outcome:
         return Outcome(code=Outcome.INTERNAL_ERROR, message=f"Internal error: {error!r}")
     if isinstance(error, NoSolution):
         return Outcome(code=getattr(Outcome, error.reason.name), message=str(error))
-    return Outcome(code=_CODES.get(type(error), Outcome.BAD_INPUT), message=str(error))
+    code = next((v for kind, v in _CODES.items() if isinstance(error, kind)), Outcome.BAD_INPUT)
+    return Outcome(code=code, message=str(error))
 
 
 def flat(values: ArrayLike) -> array.array:
@@ -63,6 +70,20 @@ def base_poses(request: Any, cell: Cell, most: int) -> Array:
     """A request's `poses`, moved from its `frame_id` to the base frame."""
     poses = poses_from_rows(rows(request.poses, 7, "poses", most))
     return cell.frame(request.frame_id) @ poses if request.frame_id else poses
+
+
+def read_pose(place: Any, turn: Quaternion, name: str, zeros_allowed: bool = False) -> Array:
+    """From a Point, a Vector3 or None, and a Quaternion."""
+    xyz = (0.0, 0.0, 0.0) if place is None else (place.x, place.y, place.z)
+    xyzw = (turn.x, turn.y, turn.z, turn.w)
+    if zeros_allowed and not any(xyzw):
+        xyzw = (0.0, 0.0, 0.0, 1.0)
+    return poses_from_rows(np.array([xyz + xyzw]), name)[0]
+
+
+def pose_message(pose: Array) -> Pose:
+    x, y, z, qx, qy, qz, qw = rows_from_poses(pose[None])[0].tolist()
+    return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
 
 
 def joint_order(names: Sequence[str], joint_names: Sequence[str]) -> list[int]:

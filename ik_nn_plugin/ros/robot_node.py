@@ -4,14 +4,15 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import String
@@ -19,18 +20,8 @@ from std_msgs.msg import String
 from ..errors import Error
 from ..files.cell import Cell
 from ..inputs import number
-from ..model.bundled import NAMES
-from ..model.robot import Robot
-from .messages import NotReady
-
-_SOURCES = {
-    "robot": "A bundled robot (irb140, mz04, puma560), or a URDF or xacro file.",
-    "robot_description": "URDF text. With a bundled `robot` too, that robot's limits apply to it.",
-    "cell": "A cell file, in place of `robot`, `limits`, `base_link` and `tip_link`.",
-    "limits": "A MoveIt joint_limits.yaml.",
-    "base_link": "The arm's base link. Empty: the URDF's root.",
-    "tip_link": "The arm's tip link. Empty: tool0, or the end of the chain.",
-}
+from .messages import LATCHED, NotReady
+from .sources import SOURCES, read_cell, read_srdf
 
 
 class RobotNode(Node):
@@ -42,15 +33,15 @@ class RobotNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.stopping = False
-        self._sources = {key: self.text(key, "", help) for key, help in _SOURCES.items()}
+        self.goals = 0  # running now; the node outlives them, though told to stop
+        self._sources = {key: self.text(key, "", help) for key, help in SOURCES.items()}
         self._cell: Cell | None = None
         self._problem = "No robot yet: set `robot` or `cell`, or publish robot_description."
-        self._description = ""
+        self._description = self.srdf = ""
+        self._on_load: list[Callable[[], None]] = []
 
-    @property
-    def busy(self) -> bool:
-        """Whether it must run on for now, though told to stop."""
-        return False
+    def interruption(self) -> str:
+        return "The node is shutting down." if self.stopping else ""
 
     @property
     def cell(self) -> Cell:
@@ -70,28 +61,50 @@ class RobotNode(Node):
         return self.declare_parameter(name, default, descriptor).value
 
     def text(self, name: str, default: str, description: str) -> str:
-        return str(self.setting(name, default, description) or "")
+        value = self.setting(name, default, description)
+        return "" if value is None else str(value)
 
     def positive(self, name: str, default: float, most: float, description: str) -> float:
         value = self.setting(name, default, description)
         return number(value, f"The parameter {name}", above=0, at_most=most)
 
-    def controller_topic(self) -> str:
-        about = "The trajectory controller, whose `joint_trajectory` topic carries motions."
-        topic = self.text("controller", "joint_trajectory_controller", about) + "/joint_trajectory"
+    def switch(self, name: str, default: bool, description: str) -> bool:
+        if not isinstance(value := self.setting(name, default, description), bool):
+            raise Error(f"The parameter {name} must be true or false, not '{value}'.")
+        return value
+
+    def controller_name(self) -> str:
+        name = self.text("controller", "joint_trajectory_controller", "The trajectory controller.")
         try:
-            validate_topic_name(topic)
+            validate_topic_name(topic := f"{name}/joint_trajectory")
         except InvalidTopicNameException:
             raise Error(f"The parameter controller gives an invalid topic, '{topic}'.") from None
-        return topic
+        return name
+
+    def has(self, package: str, feature: str) -> bool:
+        """Whether a ROS package is present. If not, the log says what is off."""
+        if not (found := find_spec(package) is not None):
+            command = f"sudo apt install ros-$ROS_DISTRO-{package.replace('_', '-')}"
+            self.get_logger().info(f"Without {package}, {feature} is off. To get it: {command}")
+        return found
+
+    def every(self, seconds: float, callback: Callable[[], object]) -> Any:
+        """A timer that runs even while simulated time stands still."""
+        return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def when_loaded(self, callback: Callable[[], None]) -> None:
+        """Call it as soon as the node has its robot."""
+        if self._cell is None:
+            self._on_load.append(callback)
+        else:
+            callback()
 
     def find_robot(self) -> None:
         if any(self._sources[key] for key in ("robot", "robot_description", "cell")):
             self._load(self._sources["robot_description"] or None)
         else:
             self.get_logger().info(self._problem)
-            latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            self.create_subscription(String, "robot_description", self._on_description, latched)
+            self.create_subscription(String, "robot_description", self._on_description, LATCHED)
 
     def _on_description(self, message: String) -> None:
         if not self._description:
@@ -102,7 +115,8 @@ class RobotNode(Node):
 
     def _load(self, urdf: str | None) -> None:
         try:
-            cell = self._read(urdf)
+            cell = read_cell(self._sources, urdf)
+            self.srdf = read_srdf(self._sources)
             self.prepare(cell)
         except Error as error:
             self._fail(f"The robot could not be loaded: {error}")
@@ -111,25 +125,12 @@ class RobotNode(Node):
             self._fail(f"The robot could not be loaded: {error!r}")
         else:
             self._cell = cell
-            self.get_logger().info(f"ready: {cell.robot.name}")
+            for callback in self._on_load:
+                callback()
 
     def _fail(self, problem: str) -> None:
         self._cell, self._problem = None, problem
         self.get_logger().error(problem)
-
-    def _read(self, urdf: str | None) -> Cell:
-        robot, cell = self._sources["robot"], self._sources["cell"]
-        details = [self._sources[key] or None for key in ("base_link", "tip_link", "limits")]
-        if cell and (robot or any(details)):
-            raise Error("With `cell`, give the robot, its limits and its links in the cell file.")
-        if cell:
-            return Cell.load(cell, urdf)
-        if urdf is None:
-            return Cell(Robot.load(robot, *details))
-        if robot and robot.lower() not in NAMES:
-            raise Error("Give a URDF through `robot` or through `robot_description`, not both.")
-        base, tip, limits = details
-        return Cell(Robot.from_urdf(urdf, base, tip, limits, bundled=robot.lower() or None))
 
 
 def run(make_node: Callable[[], RobotNode]) -> None:
@@ -144,10 +145,12 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         sys.exit(f"Error: {error}")
     for kind in signals:
         signal.signal(kind, lambda *_: setattr(node, "stopping", True))
+    node.when_loaded(lambda: node.get_logger().info(f"ready: {node.cell.robot.name}"))
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    while not node.stopping or node.busy:
-        executor.spin_once(timeout_sec=0.1)
+    node.every(0.1, lambda: None)  # to notice a signal; a timeout would cost a timer each spin
+    while not node.stopping or node.goals:
+        executor.spin_once()
     for _ in range(10):  # send the results of the goals that just ended
         executor.spin_once(timeout_sec=0.005)
     node.destroy_node()

@@ -1,13 +1,17 @@
 """sim_node: a MuJoCo arm that stands where ros2_control's trajectory controller stands."""
 
+from typing import Any
+
 import numpy as np
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from ..errors import Error
 from ..files.cell import Cell
-from ..inputs import finite
+from ..inputs import Array, finite
 from ..model.physics import STEP, SimulatedArm
+from ..trajectory.interpolation import State
 from ..trajectory.playback import Playback
 from .messages import flat, nanoseconds, read_trajectory, stamp_at
 from .robot_node import RobotNode, run
@@ -23,7 +27,13 @@ class SimNode(RobotNode):
             "initial_positions", None, "Joint values to start from. Unset: nearest to zero."
         )
         self._rate = self.positive("publish_rate", 100.0, 1000, "joint_states a second.")
-        self._topic = self.controller_topic()
+        scaling = ParameterDescriptor(
+            description="The share of its speed at which a motion runs. It may change at any time.",
+            floating_point_range=[FloatingPointRange(from_value=0.0, to_value=1.0)],
+        )
+        self.declare_parameter("speed_scaling", 1.0, scaling)
+        self._controller = self.controller_name()
+        self._action: Any = None
         self.find_robot()
 
     def prepare(self, cell: Cell) -> None:
@@ -32,44 +42,65 @@ class SimNode(RobotNode):
         if self._initial is not None:
             q = finite(self._initial, "initial_positions", (robot.dof,))
             limits.require_inside(q[None], "initial_positions")
-        self._names, self._arm = robot.joint_names, SimulatedArm(robot, q)
-        self._playback = Playback(np.zeros(1), [(q,)], (q,))
+        self.joint_names, self._arm = robot.joint_names, SimulatedArm(robot, q)
+        self.play(np.zeros(1), [(q,)])
         self._arm.follow(*self._playback.sample(np.zeros(1)))
-        self._now = self._accepted = self.get_clock().now().nanoseconds
+        self._now = self.get_clock().now().nanoseconds
 
         self._states = self.create_publisher(JointState, "joint_states", 10)
-        self.create_subscription(JointTrajectory, self._topic, self._on_trajectory, 10)
+        topic = f"{self._controller}/joint_trajectory"
+        self.create_subscription(JointTrajectory, topic, self._on_trajectory, 10)
+        if self.has("control_msgs", "follow_joint_trajectory"):
+            from .sim_action import SimAction
+
+            self._action = SimAction(self, self._controller)
         self.create_timer(1 / self._rate, self._report)
 
     def _advance(self) -> None:
         due = (self.get_clock().now().nanoseconds - self._now) // _STEP_NS
         steps = min(max(due, 0), max(_MAX_CATCH_UP, round(2 / (self._rate * STEP))))
-        times = (self._now - self._accepted) / 1e9 + STEP * np.arange(steps)
-        self._arm.follow(*self._playback.sample(times))
+        scaling = self.get_parameter("speed_scaling").value
+        q, qd, qdd = self._playback.sample(self._elapsed + scaling * STEP * np.arange(steps))
+        self._arm.follow(q, scaling * qd, scaling**2 * qdd)
         self._now += steps * _STEP_NS
+        self._elapsed += scaling * STEP * steps
 
     def _report(self) -> None:
         self._advance()
         arm = self._arm
         message = JointState(
-            name=self._names, position=flat(arm.q), velocity=flat(arm.qd), effort=flat(arm.torque)
+            name=self.joint_names,
+            position=flat(arm.q),
+            velocity=flat(arm.qd),
+            effort=flat(arm.torque),
         )
         message.header.stamp = stamp_at(self._now)
         self._states.publish(message)
+        if self._action is not None:
+            reference = self._playback.sample(np.array([self._elapsed]))[:, 0]
+            self._action.watch(self._now, self._elapsed - self._end, reference, arm.q, arm.qd)
+
+    def read(self, message: JointTrajectory) -> tuple[Array, list[State]]:
+        """A trajectory's points, with their times from this moment."""
+        self._advance()
+        stamp = nanoseconds(message.header.stamp)
+        times, points = read_trajectory(message, self.joint_names)
+        times += (stamp - self._now) / 1e9 if stamp else 0.0
+        if stamp and times[-1] < 0:
+            raise Error("It ends in the past.")
+        return times, points
+
+    def play(self, times: Array, points: list[State]) -> None:
+        measured = (self._arm.q.copy(), self._arm.qd.copy(), np.zeros(len(self.joint_names)))
+        self._playback = Playback(times, points, measured)
+        self._elapsed, self._end = 0.0, float(times[-1])
 
     def _on_trajectory(self, message: JointTrajectory) -> None:
         """A new trajectory replaces the old; a rejected one leaves it running."""
-        stamp = nanoseconds(message.header.stamp)
         try:
-            times, points = read_trajectory(message, self._names)
-            times += (stamp - self._now) / 1e9 if stamp else 0.0
-            if stamp and times[-1] < 0:
-                raise Error("It ends in the past.")
+            self.play(*self.read(message))
         except Error as error:
             self.get_logger().error(f"Trajectory rejected: {error}")
-            return
-        measured = (self._arm.q.copy(), self._arm.qd.copy(), np.zeros(len(self._names)))
-        self._playback, self._accepted = Playback(times, points, measured), self._now
 
 
 def main() -> None:

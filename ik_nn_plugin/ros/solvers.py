@@ -1,11 +1,13 @@
 """A node's IK solvers, built as requests ask for them."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..files.cell import Cell
+from ..inputs import Array
 from ..kinematics.choice import METHODS
 from ..kinematics.solver import IKSolver
 from ..model.poses import poses_from_rows, rows_from_poses
@@ -34,10 +36,16 @@ class Solvers:
         solver.solve_batch(cell.robot.fk([np.clip(0.1, *cell.robot.limits.table[:2])]))
         _compile_kernels()
 
-    def get(self, request: Any) -> IKSolver:
-        """For a request's tool, method, branch, free and spin_range."""
-        robot, method = self._node.cell.robot_with(request.tool), request.method or self._default
-        return self._cached(robot, method, request.branch, request.free, tuple(request.spin_range))
+    def get(self, request: Any, robot: Robot | None = None) -> IKSolver:
+        """For a request's method, branch, free and spin_range; and its tool, if no `robot`."""
+        robot, method = robot or self._node.cell.robot_with(request.tool), request.method
+        spins = tuple(request.spin_range)
+        return self._cached(robot, method or self._default, request.branch, request.free, spins)
+
+    def for_frame(self, pose_frame_in_tip: Array | None, free: str = "") -> IKSolver:
+        """One that puts another frame than the TCP on its poses. None is the tip's."""
+        offset = b"" if pose_frame_in_tip is None else pose_frame_in_tip.tobytes()
+        return self._cached(_with_tcp(self._node.cell.robot, offset), self._default, "", free, ())
 
     def _build(
         self, robot: Robot, method: str, branch: str, free: str, spins: tuple[float, ...]
@@ -52,6 +60,12 @@ class Solvers:
             spin_range=spins or None,
             branch=branch,
         )
+
+
+@lru_cache(MAX_SOLVERS)
+def _with_tcp(robot: Robot, offset: bytes) -> Robot:
+    tcp = np.frombuffer(offset).reshape(4, 4).copy() if offset else np.eye(4)
+    return robot if np.array_equal(tcp, robot.tcp) else replace(robot, tcp=tcp)
 
 
 def _compile_kernels() -> None:

@@ -1,200 +1,176 @@
-"""trajectory_node: the `move` action."""
+"""trajectory_node: the actions `move` and `run_job`, and MoveIt's planning interface."""
 
-import concurrent.futures
-import threading
 import time
+import uuid
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from ik_nn_interfaces.action import Move
+from ik_nn_interfaces.action import Move, RunJob
 from ik_nn_interfaces.msg import Outcome
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.clock import Clock, ClockType
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from rclpy.task import Future
-from sensor_msgs.msg import JointState
-from trajectory_msgs.msg import JointTrajectory
+from std_msgs.msg import Bool
 
-from ..errors import Error
+from ..errors import Error, NoSolution
 from ..files.cell import Cell
 from ..trajectory.retiming import require_timing_limits
-from .arm_state import STALE, ArmState, read_state
-from .execution import Execution, Tolerances
-from .messages import Canceled, NotReady, outcome_of
-from .move_plans import Plan, compile_kernels, make_plan
+from .execution import Execution
+from .goals import serve_action
+from .job_plans import PHASES, Job, RowError, plan_job
+from .messages import LATCHED, outcome_of
+from .motions import Motions
+from .move_plans import compile_kernels, plan_move
+from .plans import Plan, plan_of
 from .robot_node import RobotNode, run
 from .solvers import Solvers
+from .transforms import transform_source
+from .waiting import Interruption
+from .world import World
 
 KEPT_PLANS = 16
-_PATIENCE = 5.0  # seconds that a goal waits for discovery, and for the arm to be at rest
 _FEEDBACK_PERIOD = 0.1
+
+Planned = tuple[list[Plan], Job | None]
 
 
 class TrajectoryNode(RobotNode):
-    """One goal at a time. It is planned on a thread, so that the node keeps answering."""
+    """One goal has the arm at a time. Plans are made on threads, so the node keeps answering."""
 
     def __init__(self) -> None:
         super().__init__("trajectory_node")
-        self._solvers = Solvers(self)
-        self._caps = (
-            self.positive("max_scaling", 0.25, 1, "Cap on a goal's two scalings."),
-            self.positive("max_tool_speed", 0.25, 100, "Cap on the TCP's speed, in m/s."),
-        )
-        self._tolerances = Tolerances(
-            self.positive("start_tolerance", 0.002, 0.05, "Radians from a plan's start."),
-            self.positive("tracking_tolerance", 0.1, 1, "Radians from the plan, while moving."),
-            self.positive("goal_tolerance", 0.001, 0.1, "Radians from the goal, at rest."),
-            self.positive("settling_time", 2.0, 60, "Seconds to come to rest at the goal."),
-        )
-        self._controller = self.create_publisher(JointTrajectory, self.controller_topic(), 1)
-        self._names: list[str] = []
-        self._state: ArmState | None = None
-        self._plans: dict[str, Plan] = {}
-        self._occupied = False
-        self._waiting: Future | None = None
+        self._solvers, self._motions = Solvers(self), Motions(self)
+        self._transform = transform_source(self)
+        self._kept: dict[tuple[type, str], Planned] = {}
+        self._process = self.create_publisher(Bool, "process", LATCHED)
+        self._process.publish(Bool(data=False))
+        self._reported: tuple[Any, float] = (None, 0.0)
         self.find_robot()
-
-        latest = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-        self.create_subscription(JointState, "joint_states", self._on_state, latest)
-        self.create_timer(0.05, self._wake, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._server = ActionServer(
-            self, Move, "move", self._serve, cancel_callback=lambda _: CancelResponse.ACCEPT
-        )
-
-    @property
-    def busy(self) -> bool:
-        return self._occupied
+        self._serve()
 
     def prepare(self, cell: Cell) -> None:
         require_timing_limits(cell.robot)
         self._solvers.prepare(cell)
         compile_kernels()
-        self._names = cell.robot.joint_names
-
-    def _on_state(self, message: JointState) -> None:
-        now = self.get_clock().now().nanoseconds
-        if self._names and (state := read_state(message, self._names, self._state, now)):
-            self._state = state
-            self._wake()
-
-    def _wake(self) -> None:
-        waiting, self._waiting = self._waiting, None
-        if waiting is not None:
-            waiting.set_result(None)
-
-    async def _pause(self) -> None:
-        """Until the next report, or the timer."""
-        self._waiting = Future(executor=self.executor)
-        await self._waiting
-
-    def _interruption(self, handle: Any) -> str:
-        if self.stopping:
-            return "The node is shutting down."
-        return "The goal was canceled." if handle.is_cancel_requested else ""
-
-    async def _serve(self, handle: Any) -> Move.Result:
-        result = Move.Result()
+        self._motions.prepare(World(cell, self._transform))
         try:
-            if self._occupied:
-                raise NotReady("Another goal is running. Wait for it, or cancel it.")
-            self._occupied = True
-            try:
-                await self._move(handle, result)
-            finally:
-                self._occupied = False
-            result.outcome.code = Outcome.OK
-            handle.succeed()
-        except Exception as error:
+            self._motions.planner(self._motions.world.snapshot(), cell.robot)
+        except Error as error:
+            self.get_logger().error(f"No motion will run. {error}")
+
+    def _serve(self) -> None:
+        serve_action(self, Move, "move", self._move, self._verdict)
+        serve_action(self, RunJob, "run_job", self._run_job, self._verdict)
+        self._motions.move_group.serve_in_its_place(self._serve_moveit)
+
+    def _serve_moveit(self) -> Callable[[], None]:
+        from .moveit.server import MoveGroupServer
+
+        return MoveGroupServer(self, self._motions, self._solvers).withdraw
+
+    def _verdict(self, result: Any, error: Exception | None) -> None:
+        if isinstance(error, RowError):
+            result.row = error.row
+            result.outcome = Outcome(code=Outcome.COLLISION, message=str(error))
+        elif error is None:
+            result.outcome = Outcome(code=Outcome.OK)
+        else:
             result.outcome = outcome_of(error, self.get_logger())
-            self.get_logger().warning(result.outcome.message)
-            if isinstance(error, Canceled) and handle.is_cancel_requested:
-                handle.canceled()
-            else:
-                handle.abort()
-        return result
+        if isinstance(result, RunJob.Result) and isinstance(error, NoSolution):
+            result.row = -1 if error.index is None else error.index
 
-    async def _move(self, handle: Any, result: Move.Result) -> None:
-        plan = await self._plan(handle)
-        result.plan_id, result.trajectory = plan.name, plan.message
-        result.duration, result.peak_velocity = plan.trajectory.duration, plan.use.velocity
-        result.peak_acceleration, result.peak_torque = plan.use.acceleration, plan.use.torque
-        result.peak_jerk, (result.energy, result.work) = plan.use.jerk, plan.energy_and_work
-        if handle.request.plan_only:
-            return
-        execution, last_feedback = Execution(plan, self._controller, self._tolerances), 0.0
+    async def _plan(self, goal: Any, result: Any, interruption: Interruption) -> Planned:
+        motions, cell = self._motions, self.cell
+        result.plan_id = goal.plan_id
+        if goal.plan_id:
+            if (type(goal), goal.plan_id) not in self._kept:
+                raise Error(f"Unknown plan_id. The node keeps its last {KEPT_PLANS}: plan again.")
+            return self._kept[type(goal), goal.plan_id]
+        solver = self._solvers.get(goal)
+        start = motions.arm.inside_limits((await motions.arm.at_rest(interruption)).q)
+        snapshot = await motions.current(interruption)
 
-        async def next_state() -> ArmState:
-            nonlocal last_feedback
-            if time.monotonic() - last_feedback > _FEEDBACK_PERIOD:
-                last_feedback = time.monotonic()
-                figures = {
-                    "progress": execution.progress,
-                    "tracking_error": execution.tracking_error,
-                }
-                handle.publish_feedback(Move.Feedback(**figures))
-            await self._pause()
-            return self._state or state
+        def work(canceled: Callable[[], bool]) -> Planned:
+            planner = motions.planner(snapshot, solver.robot, solver)
+            loaded = solver if planner is None else self._solvers.get(goal, planner.robot)
+            given = (goal, cell, loaded, planner, start, motions.arm.caps, canceled)
+            job = plan_job(*given) if isinstance(goal, RunJob.Goal) else None
+            trajectories = [plan_move(*given)] if job is None else job.trajectories
+            return [plan_of(solver.robot, loaded.robot, each) for each in trajectories], job
 
-        deadline = time.monotonic() + _PATIENCE
-        while not self._controller.get_subscription_count() and time.monotonic() < deadline:
-            await self._pause()
-        state = await self._at_rest(handle)
-        execution.send(state)
-        try:
-            await execution.watch(next_state, lambda: self._interruption(handle))
-        finally:
-            result.tracking_error = execution.tracking_error
+        planned = await motions.waiter.result_of(work, interruption)
+        result.plan_id = uuid.uuid4().hex
+        kept = [*self._kept.items(), ((type(goal), result.plan_id), planned)]
+        self._kept = dict(kept[-KEPT_PLANS:])
+        return planned
 
-    async def _plan(self, handle: Any) -> Plan:
-        goal, cell = handle.request, self.cell
+    def _feed_back(self, handle: Any, feedback: Any, event: Any = None) -> None:
+        """Ten times a second, and whenever `event` changes."""
+        if event != self._reported[0] or time.monotonic() > self._reported[1] + _FEEDBACK_PERIOD:
+            self._reported = event, time.monotonic()
+            handle.publish_feedback(feedback)
+            if isinstance(feedback, RunJob.Feedback):
+                self._process.publish(Bool(data=feedback.process_on))
+
+    async def _move(self, handle: Any, result: Move.Result, canceled: Interruption) -> None:
+        goal = handle.request
         if sum(map(bool, (goal.positions, goal.poses, goal.plan_id))) != 1:
             raise Error("Give exactly one of positions, poses and plan_id.")
-        if goal.plan_id:
-            if goal.plan_id not in self._plans:
-                raise Error(f"Unknown plan_id. The node keeps its last {KEPT_PLANS}: plan again.")
-            return self._plans[goal.plan_id]
-        solver = self._solvers.get(goal)
-        limits, measured = solver.robot.limits, (await self._at_rest(handle)).q
-        start = np.clip(measured, limits.lower, limits.upper)
-        if np.abs(start - measured).max() > self._tolerances.start:
-            limits.require_inside(measured[None], "The arm")
 
-        planning = _in_background(lambda: make_plan(goal, cell, solver, start, *self._caps))
-        while not planning.done() and not self.stopping:
-            await self._pause()
-        if cause := self._interruption(handle):
-            raise Canceled(f"{cause} Nothing was sent.")
-        plan = planning.result()
-        self._plans = dict([*self._plans.items(), (plan.name, plan)][-KEPT_PLANS:])
-        return plan
+        def report(execution: Execution, elapsed: float) -> None:
+            result.tracking_error = error = execution.tracking_error
+            progress = _share(elapsed, plan)
+            self._feed_back(handle, Move.Feedback(progress=progress, tracking_error=error))
 
-    async def _at_rest(self, handle: Any) -> ArmState:
-        """A report from after this call, of an arm that stands still."""
-        asked = time.monotonic()
-        while time.monotonic() - asked < _PATIENCE:
-            await self._pause()
-            if cause := self._interruption(handle):
-                raise Canceled(f"{cause} Nothing was sent.")
-            if self._state and self._state.received > asked and self._state.resting:
-                return self._state
-        if self._state and self._state.age < STALE:
-            raise NotReady("The arm is moving. A motion starts only from rest.")
-        raise NotReady(f"joint_states does not report {', '.join(self._names)}. Is the arm on?")
+        with self._motions.arm.claimed(canceled) as interruption:
+            (plan,), _ = await self._plan(goal, result, interruption)
+            result.trajectory, result.duration = plan.message, plan.trajectory.duration
+            result.energy, result.work = plan.energy_and_work
+            _fill_peaks(result, [plan])
+            if not goal.plan_only:
+                await self._motions.execute(plan, interruption, report)
+
+    async def _run_job(self, handle: Any, result: RunJob.Result, canceled: Interruption) -> None:
+        goal, feedback = handle.request, RunJob.Feedback()
+        if bool(goal.poses) == bool(goal.plan_id):
+            raise Error("Give exactly one of poses and plan_id.")
+
+        def announce() -> None:
+            self._feed_back(handle, feedback, (feedback.phase, feedback.row, feedback.process_on))
+
+        def report(execution: Execution, elapsed: float) -> None:
+            result.tracking_error = max(result.tracking_error, execution.tracking_error)
+            feedback.progress = _share(elapsed, plan)
+            if job is not None and feedback.phase == "seam":
+                result.row = feedback.row = job.seam.row_at(elapsed)
+                running = 0 < elapsed < plan.trajectory.duration and not execution.braking
+                feedback.process_on = bool(running and job.process[feedback.row])
+            announce()
+
+        with self._motions.arm.claimed(canceled) as interruption:
+            plans, job = await self._plan(goal, result, interruption)
+            result.phases, result.trajectories = PHASES, [plan.message for plan in plans]
+            result.peak_tool_speed = max(plan.use.tool_speed for plan in plans)
+            _fill_peaks(result, plans)
+            if goal.plan_only:
+                return
+            await self._motions.check(plans, interruption)
+            try:
+                for phase, plan in zip(PHASES, plans):
+                    feedback.phase, feedback.row, feedback.process_on = phase, -1, False
+                    await self._motions.execute(plan, interruption, report)
+                    result.row = -1
+            finally:
+                feedback.process_on = False
+                announce()
+                await self._motions.waiter.pause()  # a client drops feedback after the result
 
 
-def _in_background(work: Callable[[], Plan]) -> "concurrent.futures.Future[Plan]":
-    """On a daemon thread, which unlike a pool's does not hold up the node's exit."""
-    future: concurrent.futures.Future[Plan] = concurrent.futures.Future()
+def _share(elapsed: float, plan: Plan) -> float:
+    return float(np.clip(elapsed / max(plan.trajectory.duration, 1e-9), 0, 1))
 
-    def run_work() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
 
-    threading.Thread(target=run_work, daemon=True).start()
-    return future
+def _fill_peaks(result: Any, plans: list[Plan]) -> None:
+    for kind in ("velocity", "acceleration", "jerk", "torque"):
+        setattr(result, f"peak_{kind}", max(getattr(plan.use, kind) for plan in plans))
 
 
 def main() -> None:

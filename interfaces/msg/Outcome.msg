@@ -16,6 +16,8 @@ uint8 EXECUTION_FAILED=7
 uint8 CANCELED=8
 # A fault in the node itself. Its log has the details.
 uint8 INTERNAL_ERROR=9
+# The start, the goal or the path collides. The message says with what.
+uint8 COLLISION=10
 
 uint8 code
 # The cause, and how to recover. Empty when the code is OK.
