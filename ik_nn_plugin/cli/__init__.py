@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from ..errors import Error, NoSolution
-from . import info, kinematics, motion, training
+from ..errors import Error, NoPlan, NoSolution
+from . import info, kinematics, motion, planning, training
 
 BAD_INPUT, NO_SOLUTION = 2, 3  # exit codes
 
@@ -23,6 +23,9 @@ app.command(context_settings={"ignore_unknown_options": True})(kinematics.ik)
 app.command()(kinematics.workspace)
 app.command()(motion.retime)
 app.command()(motion.path)
+app.command()(planning.plan)
+app.command()(planning.trade_off)
+app.command()(planning.tune)
 app.command()(training.train)
 
 
@@ -31,4 +34,4 @@ def main() -> None:
         app(prog_name="ik-nn")
     except Error as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(NO_SOLUTION if isinstance(error, NoSolution) else BAD_INPUT)
+        sys.exit(NO_SOLUTION if isinstance(error, NoSolution | NoPlan) else BAD_INPUT)

@@ -18,20 +18,27 @@ from .options import (
     Frame,
     Free,
     LimitsFile,
+    Margin,
     Method,
     NetworkFile,
     RobotName,
+    SceneFile,
     Seed,
     SpinRange,
+    SrdfFile,
     Tip,
     Tool,
     load_cell,
+    make_planner,
     make_solver,
     numbers,
     require_free,
 )
 
 if TYPE_CHECKING:
+    from ..files.cell import Cell
+    from ..model.robot import Robot
+    from ..planning.planner import Planner
     from ..trajectory.trajectory import Trajectory
 
 Output = Annotated[Path, Option("--output", "-o", help="The CSV file to write.")]
@@ -48,9 +55,12 @@ def retime(
     robot: RobotName = None,
     cell: CellFile = None,
     limits: LimitsFile = None,
+    srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
     tool: Tool = "",
+    scene: SceneFile = None,
+    margin: Margin = None,
     tolerance: Annotated[float, Option(help="Radians that a joint may stray.")] = 0.01,
     timing: Annotated[
         str, Option(help="auto, or dp for Hu's programme, without jerk limits.")
@@ -69,12 +79,14 @@ def retime(
     """
     from ..files.motions import read_waypoints
 
-    require_free([output, report], force, waypoints)
-    arm = load_cell(robot, cell, limits, base, tip).robot_with(tool)
+    require_free([output, report], force, waypoints, cell, scene)
+    arm, planner = _arm_in_scene(
+        load_cell(robot, cell, limits, base, tip, srdf), tool, scene, margin
+    )
     spline = library.smooth(read_waypoints(waypoints, arm), tolerance)
     scalings = (velocity_scaling, acceleration_scaling)
     trajectory = library.retime(arm, spline, *scalings, tool_speed, energy_weight, timing)
-    _write(trajectory, waypoints, output, period, report)
+    write_motion(trajectory, waypoints.name, output, period, report, planner)
 
 
 def path(
@@ -83,9 +95,12 @@ def path(
     robot: RobotName = None,
     cell: CellFile = None,
     limits: LimitsFile = None,
+    srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
     tool: Tool = "",
+    scene: SceneFile = None,
+    margin: Margin = None,
     frame: Frame = "",
     method: Method = "auto",
     network: NetworkFile = None,
@@ -118,9 +133,9 @@ def path(
     """
     from ..files.motions import read_poses
 
-    require_free([output, report], force, poses)
-    loaded = load_cell(robot, cell, limits, base, tip)
-    arm = loaded.robot_with(tool)
+    require_free([output, report], force, poses, cell, scene)
+    loaded = load_cell(robot, cell, limits, base, tip, srdf)
+    arm, planner = _arm_in_scene(loaded, tool, scene, margin)
     table = read_poses(poses)
     solver = make_solver(arm, method, network, branch, free, spin_range)
     try:
@@ -143,28 +158,48 @@ def path(
         )
     except NoSolution as error:
         raise NoSolution(f"{poses}, line {table.lines[error.index or 0]}: {error}") from None
-    _write(trajectory, poses, output, period, report)
+    write_motion(trajectory, poses.name, output, period, report, planner)
 
 
-def _write(
-    trajectory: "Trajectory", source: Path, output: Path, period: float, report: Path | None
+def _arm_in_scene(
+    cell: "Cell", tool: str, scene: Path | None, margin: float | None
+) -> tuple["Robot", "Planner | None"]:
+    """Without a scene or a margin, nothing is checked for collisions."""
+    if cell.scene is None and scene is None and margin is None:
+        return cell.robot_with(tool), None
+    planner = make_planner(cell, tool, scene, margin)
+    return planner.robot, planner
+
+
+def write_motion(
+    trajectory: "Trajectory",
+    title: str,
+    output: Path | None,
+    period: float,
+    report: Path | None,
+    planner: "Planner | None",
 ) -> None:
+    """Check it against the planner's scene, write the files, and print its figures."""
     import numpy as np
 
     from ..files.motions import trajectory_csv
     from ..trajectory.check import describe
 
-    files = {output: trajectory_csv(trajectory, period)}
+    if planner is not None:
+        planner.check(trajectory)
+    files = {} if output is None else {output: trajectory_csv(trajectory, period)}
     use = library.peak_use(trajectory.robot, *trajectory.controller_points())
     facts = describe(trajectory.duration, use)
     if use.torque:
         facts += [("energy", f"{trajectory.energy:.4g} s"), ("work", f"{trajectory.work:.4g} J")]
+    if planner is not None and planner.scene.objects:
+        facts.append(("clearance", f"{1000 * planner.clearance(trajectory):.1f} mm"))
     if report is not None:
         from ..view.report import Motion, report_html
 
         times = np.linspace(0, trajectory.duration, 2000)
         motion = Motion(times, *trajectory.sample(times))
-        files[report] = report_html(source.name, trajectory.robot, motion, facts)
+        files[report] = report_html(title, trajectory.robot, motion, facts, planner=planner)
     for file, content in files.items():
         write_atomically(file, content)
     for name, value in facts:

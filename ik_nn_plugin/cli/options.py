@@ -15,12 +15,18 @@ if TYPE_CHECKING:
     from ..files.cell import Cell
     from ..kinematics.solver import IKSolver
     from ..model.robot import Robot
+    from ..planning.planner import Planner
 
 RobotName = Annotated[
     str | None, Option("--robot", help="irb140, mz04, puma560, or a URDF or xacro file.")
 ]
 CellFile = Annotated[Path | None, Option("--cell", help="A cell file, in place of --robot.")]
 LimitsFile = Annotated[Path | None, Option("--limits", help="A joint_limits.yaml for --robot.")]
+SrdfFile = Annotated[Path | None, Option("--srdf", help="An SRDF file for --robot.")]
+SceneFile = Annotated[
+    Path | None, Option("--scene", help="MoveIt's scene YAML or .scene, in place of the cell's.")
+]
+Margin = Annotated[float | None, Option(help="Metres to keep from obstacles; else the cell's.")]
 Base = Annotated[str | None, Option(help="The base link of --robot.")]
 Tip = Annotated[str | None, Option(help="The tip link of --robot.")]
 Tool = Annotated[str, Option(help="A tool of the cell file, in place of the mounted one.")]
@@ -35,13 +41,28 @@ Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 
 
 def load_cell(
-    robot: str | None, cell: Path | None, limits: Path | None, base: str | None, tip: str | None
+    robot: str | None,
+    cell: Path | None,
+    limits: Path | None,
+    base: str | None,
+    tip: str | None,
+    srdf: Path | None = None,
 ) -> "Cell":
-    if cell is not None and not (robot or limits or base or tip):
+    if cell is not None and not (robot or limits or base or tip or srdf):
         return library.Cell.load(cell)
     if cell is not None or robot is None:
-        raise Error("Give either --robot, with --limits, --base and --tip as needed, or --cell.")
-    return library.Cell(library.Robot.load(robot, base, tip, limits))
+        raise Error("Give either --robot, with its files and links as needed, or --cell.")
+    return library.Cell(library.Robot.load(robot, base, tip, limits, srdf))
+
+
+def make_planner(cell: "Cell", tool: str, file: Path | None, margin: float | None) -> "Planner":
+    scene = cell.scene or library.Scene()
+    if file is not None:
+        least, scene = scene.margin, library.Scene.load(file)
+        scene.margin = max(scene.margin, least)
+    if margin is not None:
+        scene.margin = margin
+    return library.Planner(cell.robot_with(tool), scene)
 
 
 def make_solver(
@@ -67,9 +88,9 @@ def numbers(words: Sequence[str], name: str, count: int) -> list[float]:
     return list(finite(parts, name, (count,)))
 
 
-def require_free(outputs: Sequence[Path | None], force: bool, source: Path | None = None) -> None:
+def require_free(outputs: Sequence[Path | None], force: bool, *sources: Path | None) -> None:
     """Refuse, before any work, outputs that cannot be written or would destroy a file."""
-    taken = set() if source is None else {source.resolve()}
+    taken = {source.resolve() for source in sources if source is not None}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise Error(f"{path} is already the input or another output. Choose another name.")

@@ -21,6 +21,7 @@ from .scene import ANYTHING, WORLD, Scene
 from .upright import chords
 
 FAR = 1e6
+_NUDGE = 1e-4
 _RETREAT_SLACK = 2e-5  # metres nearer than at its start that a retreating arm may come
 
 
@@ -54,8 +55,10 @@ class Checker:
             obstacles,
         )
         self.base_contacts = self._contacts(base, np.zeros(robot.dof), 0.0, TOUCHING)
-        # The most that each gap can lose to the controller's interpolation.
-        self.deviations = DEVIATION * np.vstack([parts.moving, parts.pairs])[:, LEVERS:].sum(axis=1)
+        # For each part, then each pair: a gap that leaves room for a controller's interpolation.
+        levers = np.vstack([parts.moving, parts.pairs])[:, LEVERS:].sum(axis=1)
+        self.are_parts = np.arange(len(levers)) < len(parts.moving)
+        self.ample = 2 * (DEVIATION * levers + TOUCHING) + self.margin * self.are_parts
 
     def frame(self, name: str) -> Array:
         """The pose in the base frame of a frame that obstacles may be given in."""
@@ -98,6 +101,12 @@ class Checker:
     def clearances(self, q: Array, reach: float = FAR) -> Array:
         """For (n, dof) configurations, the least gap to an obstacle, or `reach` if that is less."""
         return gaps(self._without_pairs, q, reach, 0.0)[0].min(axis=1)
+
+    def ways_out(self, q: Array, reach: float) -> tuple[Array, Array]:
+        """`clearances`, and their (n, dof) slopes by each joint."""
+        room, dof = self.clearances(q, reach), q.shape[1]
+        nudged = self.clearances((q[:, None] + _NUDGE * np.eye(dof)).reshape(-1, dof), reach)
+        return room, (nudged.reshape(-1, dof) - room[:, None]) / _NUDGE
 
     @cached_property
     def _without_pairs(self) -> World:

@@ -225,6 +225,7 @@ class _Tree(NamedTuple):
     body: int
     root: int
     levers: dict[int, float]  # by each row of the linkage that moves it
+    counter_levers: dict[int, float]  # by each row that turns on its body
 
 
 class _Forest:
@@ -245,19 +246,29 @@ class _Forest:
         tree[:, LINK] += np.where(tree[:, LINK] > 0, root, -len(self.owners))
         self.trees.append(tree)
         self.owners += [k for k in members for _ in self._pieces[k].spheres]
-        return _Tree(body, root, self._levers(body, spheres[:, :3]))
+        counter_levers = {
+            k: float(
+                np.hypot(*(row[:6].reshape(2, 3) @ (spheres[:, :3] - row[ORIGIN:SLIDES]).T)).max()
+            )
+            for k, row in enumerate(self._rows)
+            if row[PARENT] == body and not row[SLIDES]
+        }
+        return _Tree(body, root, self._levers(body, spheres[:, :3]), counter_levers)
 
     def table(self, entries: list[tuple[_Tree, _Tree | None]]) -> Array:
-        """Rows of parts or of pairs. A joint that moves both of a pair has no lever on it."""
+        """Rows of parts or of pairs. A joint that moves both of a pair has no lever on it.
+
+        One that turns only the second might as well turn the first back, if that is nearer.
+        """
         table = np.zeros((len(entries), LEVERS + self._robot.dof))
         for row, (first, second) in zip(table, entries):
-            second = second or _Tree(0, 0, {})
+            second = second or _Tree(0, 0, {}, {})
             row[:LEVERS] = first.body, first.root, second.body, second.root
-            levers = first.levers | second.levers
             for k in first.levers.keys() ^ second.levers.keys():
-                row[LEVERS + int(self._rows[k, DRIVER])] += levers[k] * abs(
-                    self._rows[k, MULTIPLIER]
-                )
+                lever = first.levers.get(k)
+                if lever is None:
+                    lever = min(second.levers[k], first.counter_levers.get(k, np.inf))
+                row[LEVERS + int(self._rows[k, DRIVER])] += lever * abs(self._rows[k, MULTIPLIER])
         return table
 
     def _levers(self, body: int, centres: Array) -> dict[int, float]:

@@ -2,26 +2,35 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import Contact, Error, UnknownName
+from ..errors import Contact, Error, OutOfTime, UnknownName
 from ..inputs import Array, Mask, finite, number, whole
 from ..kinematics.solver import IKSolver
-from ..model.robot import Robot
+from ..model.robot import FilePath, Robot
 from ..trajectory.retiming import require_timing_limits, retime
 from ..trajectory.trajectory import Trajectory
+from . import fuzzy, genetic, gradient
 from .checker import FAR, Checker
 from .descent import EACH
+from .evaluator import Evaluator
+from .mamdani import TUNED, read_controllers
+from .options import FEWEST, Options
 from .probe import TOUCHING, body_poses, gaps
 from .query import Budget, Query
+from .roadmap import Roadmap
 from .scene import WORLD, Scene
 from .upright import Uprights, pack_cones
 
-METHODS = ("connect", "roadmap")
+METHODS, TRADE_OFF_METHODS = ("connect", "roadmap"), ("gradient", "fuzzy", "nsga2")
 BUDGET = 2_000_000
+CELLS = 300  # of the timing, which has few spans to cover
 
 
 class Planner:
@@ -43,6 +52,7 @@ class Planner:
             raise Error("A Planner takes an ik.Robot, and then an ik.Scene.")
         self._budget = whole(budget, "The budget", 1, 10**12)
         self._latest = Checker(robot, self._scene)
+        self._map: Roadmap | None = None
 
     @property
     def scene(self) -> Scene:
@@ -88,11 +98,62 @@ class Planner:
             raise UnknownName("planning method", method, METHODS)
         query = self._query(start, goal, upright, timeout, cancel, seed)
         timing = (velocity_scaling, acceleration_scaling, tool_speed, energy_weight)
-        curves = query.curves()
+        if method == "roadmap" and len(query.rules.cones):
+            raise Error("The roadmap cannot keep the tool upright. Use the method 'connect'.")
+        curves = query.curves() if method == "connect" else self._roadmap(query).curves(query)
         while True:
-            trajectory = retime(query.checker.robot, next(curves), *timing)
+            trajectory = retime(query.checker.robot, next(curves), *timing, cells=CELLS)
             if query.accept(trajectory, proved=True):
                 return trajectory
+
+    def trade_off(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        *,
+        count: int = 20,
+        method: str = "gradient",
+        controllers: FilePath | None = None,
+        **request: Any,
+    ) -> Options:
+        """Up to `count` motions, none of which is as good as another in time, energy and clearance.
+
+        `method` is "gradient", "nsga2", or "fuzzy": Hu's, with the shipped `controllers` or those
+        of a file. It takes `evaluator`'s arguments too. At the `timeout` it returns what it has.
+        """
+        count = whole(count, "The count", FEWEST, 200)
+        if method not in TRADE_OFF_METHODS:
+            raise UnknownName("trade-off method", method, TRADE_OFF_METHODS)
+        optimise: Callable[[Evaluator], None] = partial(gradient.optimise, count=count)
+        if method == "fuzzy":
+            pair = read_controllers(Path(controllers or TUNED))
+            optimise = partial(fuzzy.optimise, controllers=pair)
+        elif method == "nsga2":
+            optimise = genetic.optimise
+        evaluator = self.evaluator(start, goal, **request)
+        with suppress(OutOfTime):
+            if evaluator.quickest.duration:
+                optimise(evaluator)
+                evaluator.fill(FEWEST)
+        return Options.among(evaluator.motions, count)
+
+    def evaluator(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike,
+        *,
+        upright: Uprights = (),
+        velocity_scaling: float = 1.0,
+        acceleration_scaling: float = 1.0,
+        tool_speed: float = math.inf,
+        timeout: float = math.inf,
+        cancel: Callable[[], bool] | None = None,
+        seed: int = 0,
+    ) -> Evaluator:
+        """What the methods of `trade_off` start from, and measure their curves with."""
+        query = self._query(start, goal, upright, timeout, cancel, seed)
+        timing = velocity_scaling, acceleration_scaling, tool_speed
+        return Evaluator(query, partial(self._roadmap, query), timing)
 
     def contacts(self, q: ArrayLike, margin: float | None = None) -> list[Contact]:
         """What touches, or is inside the scene's margin or the one given. The nearest is first."""
@@ -108,6 +169,12 @@ class Planner:
         )
         clear = (left.min(axis=1) > 0) & (not checker.base_contacts)
         return clear if rows.ndim == 2 else clear[0]
+
+    @overload
+    def clearance(self, motion: Trajectory) -> float: ...
+
+    @overload
+    def clearance(self, motion: ArrayLike) -> float | Array: ...
 
     def clearance(self, motion: Trajectory | ArrayLike) -> float | Array:
         """The least metres from a moving link to an obstacle: along a motion, or at each q."""
@@ -154,6 +221,11 @@ class Planner:
         body, pose = linkage.links[link]
         return body_poses(linkage.rows, finite(q, "q", (self._robot.dof,))[None])[0, body] @ pose
 
+    def _roadmap(self, query: Query) -> Roadmap:
+        if self._map is None or self._map.checker is not query.checker:
+            self._map = Roadmap(query.checker)
+        return self._map
+
     def _rows(self, q: ArrayLike) -> Array:
         return finite(q, "q", (self._robot.dof,), (-1, self._robot.dof))
 
@@ -181,7 +253,8 @@ class Planner:
         goals = goal[None] if goal.ndim == 1 else self.solver.solve_all(goal, seed=start)
         if not len(goals):
             raise self.solver.refusal(goal)
-        ends = np.vstack([start, goals])
-        self._robot.limits.require_inside(ends, lambda row: "The goal" if row else "The start")
+        ends, limits = np.concatenate([start[None], goals]), self._robot.limits
+        if (np.minimum(ends - limits.lower, limits.upper - ends) < 0).any():
+            limits.require_inside(ends, lambda row: "The goal" if row else "The start")
         cones = pack_cones(self._robot, upright, start)
         return Query(checker, ends, cones, budget, whole(seed, "The seed", 0, 2**63 - 1))

@@ -13,23 +13,24 @@ from ..trajectory.controller import DEVIATION
 from ..trajectory.swept import SweptTrajectory
 from ..trajectory.trajectory import Trajectory
 from .checker import Checker
+from .descent import NEAREST
 from .edges import Space, are_free
 from .parts import sampling_box
-from .probe import CHORD, RETREAT, TOUCHING, TURNS, gaps
+from .probe import CHORD, RETREAT, TOUCHING, TURNS, Rules, search_each
 from .rounding import round_corners
 from .search import grow, plant
 from .shortening import shorten
 from .upright import chords
 
-CUSHION = 0.01  # metres beyond the margin that a first search keeps
-_RESOLUTION = 0.08  # metres, by the levers, between a first search's samples
+CUSHION = 0.006  # metres beyond the margin that a first search keeps
+_RESOLUTION = 0.12  # metres, by the levers, between a first search's samples
 _FIRST_STEPS, _MOST_STEPS, _CHUNK = (
     8000,
     256_000,
     2000,
 )  # in one search; and between looks at the clock
 _MOST_NODES = 30_000
-_SHORTCUTS = 24
+_SHORTCUTS = 16
 _STEPS_A_CURVE = 1000  # what an attempt costs at least
 
 
@@ -40,11 +41,15 @@ class Budget:
         self._steps, self._timeout, self._cancel = steps, timeout, cancel
         self._spent, self._deadline = 0, time.monotonic() + timeout
 
+    def renew(self) -> None:
+        """Give back the steps, for another search. The clock runs on."""
+        self._spent = 0
+
     def spend(self, steps: int) -> None:
         if self._cancel is not None and self._cancel():
             raise Cancelled("Planning was cancelled.")
         late = time.monotonic() > self._deadline
-        if late or self._spent >= self._steps:
+        if late or (steps and self._spent >= self._steps):
             limit = f"{self._timeout:g} s" if late else f"{self._steps:,} steps"
             raise OutOfTime(
                 f"Time ran out: no clear path was found in {limit}. The start and the goal are "
@@ -60,36 +65,40 @@ class Query:
     def __init__(
         self, checker: Checker, ends: Array, cones: Array, budget: Budget, seed: int
     ) -> None:
-        start, goals = ends[0], ends[1:]
-        self.checker, self.start, self.budget = checker, start, budget
-        self._seeds = count(seed * 1_000_003 % 2**31)
-        parts, margin = len(checker.world.parts), checker.margin
-        room = gaps(
-            checker.world, ends, margin + 4 * CUSHION, 4 * DEVIATION * checker.levers.sum()
-        )[0]
-        nearest = room[:, :parts].min(axis=1)
-        if checker.base_contacts or room[0].min() < TOUCHING:
-            checker.require_clear_start(start)
-        self.rules = checker.rules(start, nearest[0], cones)
-        if margin:
-            gone = np.minimum(np.linalg.norm(ends - start, axis=1) / RETREAT, 1)
-            needed = self.rules.retreat + (margin - self.rules.retreat) * gone
-            room[:, :parts] -= needed[:, None]
-            nearest -= needed
+        self.checker, self.start, self.budget = checker, ends[0], budget
+        self._seeds, self._box = count(seed * 1_000_003 % 2**31), sampling_box(checker.robot, ends)
+        room, _ = search_each(
+            checker.world, ends, checker.ample + 2 * CUSHION * checker.are_parts, NEAREST
+        )
+        nearest = room[:, : len(checker.world.parts)].min(axis=1)
+        self.rules, self._search_cones = checker.rules(self.start, nearest[0], cones), cones
+        if checker.base_contacts or len(cones) or (room < checker.ample).any():
+            self._look_closely(ends, room)
+        else:
+            # With room at the ends, one proof serves for the path and for the controller's curve.
+            self.goals, self.slack = ends[1:], DEVIATION
+            self.spare = tuple(
+                (gap - checker.margin) / 2 for gap in (nearest[0], nearest[1:].min())
+            )
+
+    def _look_closely(self, ends: Array, room: Array) -> None:
+        """`room` holds each end's gaps, some of which are small."""
+        checker, margin, retreat = self.checker, self.checker.margin, self.rules.retreat
+        checker.require_clear_start(self.start)
+        gone = np.minimum(np.linalg.norm(ends - self.start, axis=1) / RETREAT, 1)
+        room = room - np.outer(retreat + (margin - retreat) * gone, checker.are_parts)
         usable = room.min(axis=1) >= TOUCHING
-        usable[0] = True
         if not usable[1:].any():
-            contact = checker.contacts(goals[0], margin + TOUCHING)[0]
-            which = f" on all {len(goals)} IK branches; on the nearest" if len(goals) > 1 else ""
+            contact, count = checker.contacts(ends[1], margin)[0], len(ends) - 1
+            which = f" on all {count} IK branches; on the nearest" if count > 1 else ""
             raise GoalCollides(f"The goal collides{which}: {contact}.", contact)
-        self._search_cones, roomy = cones, True
-        if len(cones):
-            roomy = self._keep_upright(ends, usable)
-        self.goals = ends[usable][1:]
-        self.spare = nearest[0] / 2, nearest[usable][1:].min() / 2
-        # With room at the ends, one proof serves for the path and for the controller's curve.
-        self.slack = DEVIATION if roomy and (room[usable] > 2 * checker.deviations).all() else 0.0
-        self._box = sampling_box(checker.robot, ends)
+        usable[0] = True
+        roomy = self._keep_upright(ends, usable)
+        self.goals, room = ends[usable][1:], room[usable]
+        roomy &= bool((room >= 0.99 * (checker.ample - margin * checker.are_parts)).all())
+        self.slack = DEVIATION if roomy else 0.0
+        nearest = room[:, : len(checker.world.parts)].min(axis=1)
+        self.spare = nearest[0] / 2, nearest[1:].min() / 2
 
     def _keep_upright(self, ends: Array, usable: Mask) -> bool:
         """Drop the goals that are tilted. Return whether the rest have room for the slack."""
@@ -107,12 +116,8 @@ class Query:
 
     def space(self, goal: Array, cushion: float, resolution: float = _RESOLUTION) -> Space:
         checker, spare = self.checker, (min(self.spare[0], cushion), min(self.spare[1], cushion))
-        rules = self.rules._replace(
-            ends=np.array([self.start, goal]),
-            cushion=cushion,
-            spare=spare,
-            cones=self._search_cones,
-        )
+        ends, retreat = np.array([self.start, goal]), self.rules.retreat
+        rules = Rules(ends, checker.margin, retreat, cushion, spare, self._search_cones)
         return Space(checker.world, rules, self._box, checker.levers, checker.weights, resolution)
 
     def seed(self) -> int:
@@ -136,8 +141,8 @@ class Query:
                 space = self.space(path[-1], cushion, resolution)
             curve = self.rounded(space, shorten(space, path, shortcuts, self.seed()))
             if curve is None:
-                resolution = max(0.6 * resolution, _RESOLUTION / 30)
-                self.slack = self.slack if resolution > _RESOLUTION / 8 else 0.0
+                resolution = max(0.6 * resolution, _RESOLUTION / 50)
+                self.slack = self.slack if resolution > _RESOLUTION / 12 else 0.0
             else:
                 yield curve
 
@@ -146,9 +151,9 @@ class Query:
     ) -> Array | None:
         self.budget.spend(_STEPS_A_CURVE)
         if direct:
-            free = are_free(space, np.repeat(start[None], len(goals), axis=0), goals)
-            if free.any():
-                return np.array([start, goals[free.argmax()]])
+            for goal in goals:
+                if are_free(space, start[None], goal[None])[0]:
+                    return np.array([start, goal])
         trees = plant(start, goals, min(steps, _MOST_NODES))
         for _ in range(0, steps, _CHUNK):
             if len(path := grow(space, trees, _CHUNK, self.seed())):
@@ -157,14 +162,7 @@ class Query:
         return None
 
     def rounded(self, space: Space, path: Array, widest: float = np.inf) -> BSpline | None:
-        """The curve may use most of the cushion that the path has kept."""
-        rules = space.rules
-        thinner = rules._replace(
-            cushion=0.4 * rules.cushion, spare=(0.4 * rules.spare[0], 0.4 * rules.spare[1])
-        )
-        knots, controls = round_corners(
-            space._replace(rules=thinner), self.rules, self.slack, path, widest
-        )
+        knots, controls = round_corners(space, self.rules, self.slack, path, widest)
         return BSpline.construct_fast(knots, controls, 3) if len(knots) else None
 
     def accept(self, trajectory: Trajectory, proved: bool) -> bool:

@@ -15,7 +15,10 @@ from .descent import ANY
 from .edges import Space, between, distance
 from .probe import JOINT_FLOATS, Rules, blocked, fill
 
-_NARROWEST = 1e-3  # of a span, as a distance; a fault that is left then is the polyline's own
+# Distances. A span is not split for the cushion's sake below the first; a fault that is left at the
+# second, or without slack at the third, is the polyline's own.
+_NARROW, _NARROWER, _NARROWEST = 0.064, 0.016, 0.001
+KEPT = 0.4  # of the cushion
 _MAX_ROUNDS = 40
 
 
@@ -25,12 +28,15 @@ def round_corners(
 ) -> tuple[Array, Array]:
     """Knots and control points, or none. No span is longer than `widest`.
 
-    Samples of the curve keep the rules of `space`, and all of it, within `slack`, keeps `proof`.
+    The curve may use most of the cushion that `space` has. All of it keeps `proof`, within `slack`.
     """
     places = np.zeros(len(path))
     for k in range(1, len(path)):
         places[k] = places[k - 1] + max(distance(space.weights, path[k - 1], path[k]), 1e-9)
-    breaks = places
+    breaks, (ends, margin, retreat, cushion, spare, cones) = places, space.rules
+    thinner = Rules(
+        ends, margin, retreat, KEPT * cushion, (KEPT * spare[0], KEPT * spare[1]), cones
+    )
     for _ in range(_MAX_ROUNDS):
         knots, controls = _schoenberg(breaks, places, path)
         pieces, lengths = bspline_pieces(knots, controls, len(knots) - len(controls) - 1)
@@ -43,12 +49,14 @@ def round_corners(
                     )
                     sound = place == CLEAR
                 else:
-                    sound = lengths[n] <= widest and _looks_free(space, pieces[n], lengths[n])
+                    sound = lengths[n] <= widest and _looks_free(
+                        space, thinner, pieces[n], lengths[n]
+                    )
                 if not sound:
                     culprit = _widest_near(lengths, n)
-                    if proving and lengths[culprit] < 16 * _NARROWEST / (1 + 15 * (slack == 0)):
+                    if proving and lengths[culprit] < (_NARROWER if slack else _NARROWEST):
                         return knots[:0], controls[:0]
-                    if proving or lengths[culprit] > min(64 * _NARROWEST, widest):
+                    if proving or lengths[culprit] > min(_NARROW, widest):
                         split[culprit], faults = True, faults + 1
             if faults:
                 break
@@ -96,7 +104,7 @@ def _widest_near(lengths: Array, n: int) -> int:
 
 
 @subroutine
-def _looks_free(space: Space, piece: Array, length: float) -> bool:
+def _looks_free(space: Space, rules: Rules, piece: Array, length: float) -> bool:
     q, spread = stack_floats(JOINT_FLOATS), stack_floats(JOINT_FLOATS)
     fill(spread, piece.shape[1], 0.0)
     looks = 1 + int(piece_travel(piece, length, space.levers) / (WIDTH * space.resolution))
@@ -107,6 +115,6 @@ def _looks_free(space: Space, piece: Array, length: float) -> bool:
             for power in range(len(piece) - 1, -1, -1):
                 value = value * at + piece[power, j]
             store(q, j, value)
-        if blocked(space.world, space.rules, q, spread, ANY):
+        if blocked(space.world, rules, q, spread, ANY):
             return False
     return True

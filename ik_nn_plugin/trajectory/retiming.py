@@ -22,7 +22,6 @@ from .trajectory import Trajectory
 MIN_SCALING, MIN_TOOL_SPEED = 1e-4, 1e-6
 METHODS = ("auto", "dp")
 _TOOL_TRAVEL = 0.1  # radians in a cell, for samples to bound the tool speed
-_CELLS, _CELLS_WITH_TORQUE = 1000, 500  # for a whole path, unless its spans need more
 _SHORTEST_MOTION = 3e-4  # seconds; whole nanoseconds are too coarse for the points of a shorter one
 _NO_PACES = np.empty(0)
 
@@ -36,6 +35,8 @@ def retime(
     energy_weight: float = 0.0,
     method: str = "auto",
     levels: int = 4000,
+    *,
+    cells: int = 1000,
 ) -> Trajectory:
     """The fastest rest-to-rest motion along a SciPy spline of joint values.
 
@@ -45,6 +46,7 @@ def retime(
     under jerk limits or an energy weight, wherever its curvature does.
 
     `method="dp"` is Hu's dynamic programme, on `levels` speeds at each point; it has no jerk limit.
+    With fewer `cells` along the path the limits still hold, but the motion is a little longer.
     """
     require_timing_limits(robot)
     if velocity_scaling != 1 or acceleration_scaling != 1:
@@ -67,7 +69,7 @@ def retime(
         rest = np.array([spans.start, 0 * spans.start, 0 * spans.start])[:, None]
         return SmoothTrajectory(robot, tool_speed, Nodes(np.zeros(1, np.int64), rest))
 
-    grid, constraints = _kinematic_limits(robot, spans, tool_speed)
+    grid, constraints = _kinematic_limits(robot, spans, tool_speed, whole(cells, "cells", 2, 10**6))
     if continuous:
         nodes = smooth_timing(robot, spans, grid, fastest(constraints), tool_speed, energy)
         return SmoothTrajectory(robot, tool_speed, nodes)
@@ -95,10 +97,12 @@ def retime(
     return trajectory
 
 
-def _kinematic_limits(robot: Robot, path: Path, tool_speed: float) -> tuple[Grid, Constraints]:
-    limits, paces, travel, cells = robot.limits.table, _NO_PACES, math.inf, _CELLS
+def _kinematic_limits(
+    robot: Robot, path: Path, tool_speed: float, cells: int
+) -> tuple[Grid, Constraints]:
+    limits, paces, travel = robot.limits.table, _NO_PACES, math.inf
     if "effort" in robot.limits.known:
-        travel, cells = LONGEST_TRAVEL, _CELLS_WITH_TORQUE
+        travel, cells = LONGEST_TRAVEL, cells // 2
     if tool_speed < math.inf:
         spans = Grid(np.arange(len(path.lengths)), 0 * path.lengths, path.lengths)
         paces, travel = tool_slopes(robot.chain, path, spans, 0.5) / tool_speed, _TOOL_TRAVEL

@@ -1,41 +1,39 @@
-"""Triangles for an arm's primitive shapes."""
+"""Triangles to draw."""
 
-from itertools import product
+from collections.abc import Iterable
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
-from ..inputs import Array, Indices
-from ..model.parts import SIZE_NAMES, Body, Shape
+from ..inputs import Array
+from ..model.meshes import surface
+from ..model.parts import SIZE_NAMES, Mesh, Shape
 
-_SIDES = 20
-
-
-def body_mesh(body: Body) -> tuple[Array, Indices]:
-    """(n, 3) vertices in the body's frame, and (m, 3) triangles. Mesh files are left out."""
-    vertices, triangles = np.empty((0, 3)), np.empty((0, 3), np.int64)
-    for shape in body.shapes:
-        if shape.kind in SIZE_NAMES and min(shape.size) > 1e-6:
-            points = _outline(shape)
-            triangles = np.vstack([triangles, _outward_triangles(points) + len(vertices)])
-            vertices = np.vstack([vertices, points @ shape.pose[:3, :3].T + shape.pose[:3, 3]])
-    return vertices, triangles
+_GRID = 40  # cells along a mesh that is too fine to draw
 
 
-def _outline(shape: Shape) -> Array:
-    if shape.kind == "box":
-        return np.array(list(product((-0.5, 0.5), repeat=3))) * shape.size
-    radius = shape.size[0]
-    if shape.kind == "cylinder":
-        rings = [(radius, -shape.size[1] / 2), (radius, shape.size[1] / 2)]
-    else:
-        rings = [(radius * np.cos(a), radius * np.sin(a)) for a in np.linspace(-1.4, 1.4, 9)]
-    around = np.arange(_SIDES) * 2 * np.pi / _SIDES
-    return np.array([(r * np.cos(a), r * np.sin(a), z) for r, z in rings for a in around])
+def joined_mesh(shapes: Iterable[Shape], most: int) -> Mesh:
+    """In the frame that carries the shapes. Unread mesh files are left out.
+
+    A mesh of more than `most` triangles is coarsened.
+    """
+    vertices, triangles, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
+    for shape in shapes:
+        if shape.kind in SIZE_NAMES or shape.mesh is not None:
+            mesh = surface(shape)
+            mesh = _coarsened(mesh) if len(mesh.triangles) > most else mesh
+            vertices.append(placed(mesh.vertices, shape.pose))
+            triangles.append(mesh.triangles + count)
+            count += len(mesh.vertices)
+    return Mesh(np.vstack(vertices), np.vstack(triangles))
 
 
-def _outward_triangles(points: Array) -> Indices:
-    triangles = ConvexHull(points).simplices
-    inward = np.linalg.det(points[triangles]) < 0
-    triangles[inward] = triangles[inward, ::-1]
-    return triangles
+def placed(points: Array, pose: Array) -> Array:
+    return points @ pose[:3, :3].T + pose[:3, 3]
+
+
+def _coarsened(mesh: Mesh) -> Mesh:
+    """Vertices in one cell of a grid become one."""
+    cells = np.round(mesh.vertices * _GRID / (np.ptp(mesh.vertices, axis=0).max() + 1e-9))
+    _, kept, merged = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+    triangles = merged.ravel()[mesh.triangles]
+    return Mesh(mesh.vertices[kept], triangles[(triangles != np.roll(triangles, 1, 1)).all(axis=1)])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import chain
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,9 +12,11 @@ from plotly.subplots import make_subplots
 
 from ..inputs import Array
 from ..model.robot import Robot
-from .meshes import body_mesh
+from ..planning.planner import Planner
+from .meshes import joined_mesh, placed
 
 _FRAMES = 60
+_LINK_TRIANGLES, _OBSTACLE_TRIANGLES = 2000, 50_000
 _STYLE = (
     "body{font:15px system-ui,sans-serif;max-width:1100px;margin:2em auto;color:#222}"
     "td{padding:.2em 1.5em .2em 0}td:first-child{color:#666}"
@@ -36,10 +39,14 @@ def report_html(
     motion: Motion,
     facts: Sequence[tuple[str, str]],
     measured: Array | None = None,
+    planner: Planner | None = None,
 ) -> bytes:
-    """`measured` holds joint values that the arm reported, to draw beside the plan."""
+    """`measured` holds joint values that the arm reported, to draw beside the plan.
+
+    With a `planner`, its obstacles, attached objects and link meshes are drawn too.
+    """
     rows = "".join(f"<tr><td>{escape(name)}<td>{escape(value)}" for name, value in facts)
-    scene = _scene(robot, motion, measured).to_html(
+    scene = _scene(robot, motion, measured, planner).to_html(
         full_html=False, include_plotlyjs=True, auto_play=False, div_id="scene"
     )
     charts = _charts(robot, motion).to_html(
@@ -51,17 +58,20 @@ def report_html(
     ).encode()
 
 
-def _scene(robot: Robot, motion: Motion, measured: Array | None) -> go.Figure:
+def _scene(
+    robot: Robot, motion: Motion, measured: Array | None, planner: Planner | None
+) -> go.Figure:
     """In the world frame, with a button that plays the motion."""
-    meshes = [body_mesh(body) for body in robot.bodies]
-    offsets = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
-    i, j, k = np.vstack([faces + offset for (_, faces), offset in zip(meshes, offsets)]).T
+    shapes = [list(body.shapes) for body in robot.bodies]
+    if planner is not None:
+        pieces = planner.checker.parts.pieces
+        shapes = [[s for p in pieces if p.body == k for s in p.shapes] for k in range(len(shapes))]
+    meshes = [joined_mesh(own, _LINK_TRIANGLES) for own in shapes]
+    offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    i, j, k = np.vstack([mesh.triangles + offset for mesh, offset in zip(meshes, offsets)]).T
     shown = np.unique(np.linspace(0, len(motion.times) - 1, _FRAMES).astype(int))
     poses = robot.mounting @ robot.body_poses(motion.q[shown])
-    arms = [
-        np.vstack([v @ p[:3, :3].T + p[:3, 3] for (v, _), p in zip(meshes, bodies)])
-        for bodies in poses
-    ]
+    arms = [np.vstack([placed(m.vertices, p) for m, p in zip(meshes, bodies)]) for bodies in poses]
     paths = {"planned TCP": motion.q} | ({} if measured is None else {"measured TCP": measured})
     lines = {name: (robot.mounting @ robot.fk(q))[:, :3, 3] for name, q in paths.items()}
 
@@ -75,13 +85,29 @@ def _scene(robot: Robot, motion: Motion, measured: Array | None) -> go.Figure:
         go.Scatter3d(**xyz(line), mode="lines", name=name, line={"width": 4, "color": colour})
         for (name, line), colour in zip(lines.items(), ("#1f5fd0", "#17a35b"))
     ]
+    if planner is not None:
+        around = joined_mesh(chain.from_iterable(planner.checker.shapes), _OBSTACLE_TRIANGLES)
+        corners = dict(zip("ijk", around.triangles.T)) | xyz(
+            placed(around.vertices, robot.mounting)
+        )
+        traces.append(
+            go.Mesh3d(
+                **corners,
+                color="#8894a0",
+                opacity=0.5,
+                flatshading=True,
+                name="obstacles",
+                hoverinfo="skip",
+            )
+        )
     names = [f"{time:.3f}" for time in motion.times[shown]]
     frames = [go.Frame(data=[go.Mesh3d(**xyz(a))], name=n, traces=[0]) for a, n in zip(arms, names)]
     everything = np.vstack([*arms, *lines.values()])
     middle, half = (everything.max(0) + everything.min(0)) / 2, np.ptp(everything, axis=0).max() / 2
+    border = 0.02 if planner is None else 0.4 * half
     axes = {
         f"{axis}axis": {
-            "range": [centre - half - 0.02, centre + half + 0.02],
+            "range": [centre - half - border, centre + half + border],
             "title": f"{axis} [m]",
         }
         for axis, centre in zip("xyz", middle)
