@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import Error, NoPlan, NoSolution
-from . import info, kinematics, motion, planning, training
+from . import info, kinematics, motion, planning, run, training
 
 BAD_INPUT, NO_SOLUTION = 2, 3  # exit codes
 
@@ -26,6 +26,7 @@ app.command()(motion.path)
 app.command()(planning.plan)
 app.command()(planning.trade_off)
 app.command()(planning.tune)
+app.command()(run.run)
 app.command()(training.train)
 
 
