@@ -22,10 +22,10 @@ benchmark: $(VENV)/interfaces.done $(VENV)/benchmark.done
 	$(RUN) benchmark
 
 networks: $(VENV)/torch.done
-	for kind in rbf lmbp; do \
-	  $(RUN) ik_nn_plugin train --robot irb140 --kind $$kind --force \
-	    -o config/irb140/$$kind.safetensors || exit 1; \
-	done
+	for robot in irb140 mz04 puma560; do for kind in rbf lmbp; do \
+	  $(RUN) ik_nn_plugin train --robot $$robot --kind $$kind --force \
+	    -o config/$$robot/$$kind.safetensors || exit 1; \
+	done; done
 
 install-test: $(VENV)/interfaces.done $(VENV)/test.done $(VENV)/torch.done
 

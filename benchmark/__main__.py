@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ("kinematics", "service", "scale", "retiming")
+PARTS = ("kinematics", "service", "scale", "retiming", "papers", "networks", "calibration")
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
 for part in sys.argv[1:] or PARTS:

@@ -79,6 +79,14 @@ def panda() -> ik.Robot:
     return ik.Robot.from_urdf(chain_urdf([Z, Y, Z, -Y, Z, -Y, -Z], offsets, lower, upper))
 
 
+def iiwa() -> ik.Robot:
+    """KUKA LBR iiwa 14 R820."""
+    offsets = [0 * Z, 0.36 * Z, 0 * Z, 0.42 * Z, 0 * Z, 0.4 * Z, 0 * Z, 0.126 * Z]
+    ranges = np.radians([170, 120, 170, 120, 170, 120, 175]).tolist()
+    urdf = chain_urdf([Z, Y, Z, -Y, Z, Y, Z], offsets, [-r for r in ranges], ranges)
+    return ik.Robot.from_urdf(urdf)
+
+
 def crx() -> ik.Robot:
     """FANUC CRX-10iA/L."""
     offsets = [0.245 * Z, 0 * Z, 0.71 * Z, 0 * Z, 0.54 * X, -0.15 * Y, 0.16 * X]

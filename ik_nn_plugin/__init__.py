@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from .files.cell import Cell
     from .kinematics.solver import IKSolver
     from .kinematics.workspace import workspace
+    from .learning.calibrating import calibrate
     from .learning.training import train
+    from .model.calibration import Calibration
     from .model.parts import Shape
     from .model.poses import pose_from
     from .model.robot import Robot
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from .trajectory.trajectory import Trajectory
 
 __all__ = [
+    "Calibration",
     "Cell",
     "Error",
     "IKSolver",
@@ -35,6 +38,7 @@ __all__ = [
     "Robot",
     "Shape",
     "Trajectory",
+    "calibrate",
     "line_path",
     "peak_use",
     "pose_from",
@@ -49,7 +53,9 @@ _HOMES = {
     "Cell": "files.cell",
     "IKSolver": "kinematics.solver",
     "workspace": "kinematics.workspace",
+    "calibrate": "learning.calibrating",
     "train": "learning.training",
+    "Calibration": "model.calibration",
     "Shape": "model.parts",
     "pose_from": "model.poses",
     "Robot": "model.robot",

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import ik_nn_plugin as ik
+from ik_nn_plugin.cli import main
 from ik_nn_plugin.ros.local_nodes import isolate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -42,6 +44,20 @@ def irb140():
 @pytest.fixture(scope="session", params=BUNDLED)
 def robot(request):
     return ik.Robot.load(request.param)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """The ik-nn command: its exit code, output and errors."""
+
+    def command(*words):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["ik-nn", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return (ended.value.code, *capsys.readouterr())
+
+    return command
 
 
 def pytest_configure():

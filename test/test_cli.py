@@ -11,22 +11,9 @@ from numpy.testing import assert_allclose
 from oracle import assert_within_limits
 
 import ik_nn_plugin as ik
-from ik_nn_plugin.cli import main
 
 SEAM, WAYPOINTS = ROOT / "examples/seam.csv", ROOT / "examples/waypoints.csv"
 CELL = ROOT / "config/demo_cell.yaml"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    def command(*words):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["ik-nn", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return (ended.value.code, *capsys.readouterr())
-
-    return command
 
 
 def test_help_imports_no_numerics():
@@ -103,7 +90,7 @@ def test_a_joints_name_stays_text_in_the_report(run, tmp_path, irb140):
         ("ik 0.5 0 0.4 0 0 0 0 --robot irb140", 2, "quaternion"),
         ("ik nan 0 0.4 0 0 0 1 --robot irb140", 2, "finite"),
         ("ik 0.5 0 0.4 0 1 0 0 --robot irb140 --frame table", 2, "Unknown frame"),
-        ("ik 0.5 0 0.4 0 1 0 0 --robot mz04 --method rbf", 2, "ik-nn train"),
+        ("ik 0.5 0 0.4 0 1 0 0 --robot mz04 --method parallel-rbf", 2, "ik-nn train"),
         ("fk 0 0 --robot irb140", 2, "6 numbers"),
         ("fk 0 90 0 0 0 0 --robot irb140", 2, "joint_2 at 90"),
         ("info", 2, "--robot"),

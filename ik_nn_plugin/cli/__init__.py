@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import Error, NoSolution
-from . import info, kinematics, motion, training
+from . import calibrating, info, kinematics, motion, training
 
 BAD_INPUT, NO_SOLUTION = 2, 3  # exit codes
 
@@ -24,6 +24,7 @@ app.command()(kinematics.workspace)
 app.command()(motion.retime)
 app.command()(motion.path)
 app.command()(training.train)
+app.command()(calibrating.calibrate)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import ik_nn_plugin as library
 
-from .options import Base, CellFile, LimitsFile, RobotName, Tip, load_cell
+from .options import Base, CalibrationFile, CellFile, LimitsFile, RobotName, Tip, load_cell
 
 
 def info(
@@ -11,6 +11,7 @@ def info(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
 ) -> None:
     """Show a robot's joints, limits and IK solver.
 
@@ -18,10 +19,12 @@ def info(
     """
     from ..model.limits import KINDS
 
-    loaded = load_cell(robot, cell, limits, base, tip)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration)
     arm = loaded.robot
     print(f"{arm.name}: {arm.dof} joints from {arm.base} to {arm.tip}")
     print(f"IK: {library.IKSolver(arm).explanation}")
+    if arm.calibration is not None:
+        print(f"Calibrated: no part moves by over {arm.calibration.largest_change:.2g} m or rad")
     print(f"Gravity in the base frame: {(arm.gravity.round(3) + 0.0).tolist()} m/s^2")
     for name, carrier in loaded.tools.items():
         mounted = " (mounted)" if carrier is arm else ""

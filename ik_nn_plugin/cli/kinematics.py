@@ -12,6 +12,7 @@ from ..outputs import write_atomically
 from .options import (
     Base,
     Branch,
+    CalibrationFile,
     CellFile,
     Force,
     Frame,
@@ -38,6 +39,7 @@ def fk(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
 ) -> None:
@@ -49,7 +51,7 @@ def fk(
 
     from ..model.poses import rows_from_poses
 
-    loaded = load_cell(robot, cell, limits, base, tip)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration)
     arm = loaded.robot_with(tool)
     q = np.array([numbers(joints, "The joint values", arm.dof)])
     arm.limits.require_inside(q, "The configuration")
@@ -64,6 +66,7 @@ def ik(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
     method: Method = "auto",
@@ -81,7 +84,7 @@ def ik(
     """
     from ..model.poses import poses_from_rows
 
-    loaded = load_cell(robot, cell, limits, base, tip)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration)
     arm = loaded.robot_with(tool)
     target = loaded.to_base(poses_from_rows([numbers(pose, "The pose", 7)], "The pose"), frame)[0]
     start = numbers([seed], "The seed", arm.dof) if seed else None
@@ -105,6 +108,7 @@ def workspace(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     samples: Annotated[int, Option(help="How many configurations to draw.")] = 100_000,
     output: Annotated[
@@ -119,7 +123,9 @@ def workspace(
     from ..files.motions import csv_text
 
     require_free([output], force)
-    found = library.workspace(load_cell(robot, cell, limits, base, tip).robot_with(tool), samples)
+    found = library.workspace(
+        load_cell(robot, cell, limits, base, tip, calibration).robot_with(tool), samples
+    )
     if output is not None:
         write_atomically(output, csv_text(["x", "y", "z"], found.points.tolist()).encode())
     for axis, least, greatest in zip("xyz", found.lower, found.upper):

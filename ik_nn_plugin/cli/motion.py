@@ -13,6 +13,7 @@ from ..outputs import write_atomically
 from .options import (
     Base,
     Branch,
+    CalibrationFile,
     CellFile,
     Force,
     Frame,
@@ -50,6 +51,7 @@ def retime(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     tolerance: Annotated[float, Option(help="Radians that a joint may stray.")] = 0.01,
     timing: Annotated[
@@ -70,7 +72,7 @@ def retime(
     from ..files.motions import read_waypoints
 
     require_free([output, report], force, waypoints)
-    arm = load_cell(robot, cell, limits, base, tip).robot_with(tool)
+    arm = load_cell(robot, cell, limits, base, tip, calibration).robot_with(tool)
     spline = library.smooth(read_waypoints(waypoints, arm), tolerance)
     scalings = (velocity_scaling, acceleration_scaling)
     trajectory = library.retime(arm, spline, *scalings, tool_speed, energy_weight, timing)
@@ -85,6 +87,7 @@ def path(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
     method: Method = "auto",
@@ -119,7 +122,7 @@ def path(
     from ..files.motions import read_poses
 
     require_free([output, report], force, poses)
-    loaded = load_cell(robot, cell, limits, base, tip)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration)
     arm = loaded.robot_with(tool)
     table = read_poses(poses)
     solver = make_solver(arm, method, network, branch, free, spin_range)

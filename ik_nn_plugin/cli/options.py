@@ -1,7 +1,8 @@
 """Options that several verbs share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +22,9 @@ RobotName = Annotated[
 ]
 CellFile = Annotated[Path | None, Option("--cell", help="A cell file, in place of --robot.")]
 LimitsFile = Annotated[Path | None, Option("--limits", help="A joint_limits.yaml for --robot.")]
+CalibrationFile = Annotated[
+    Path | None, Option("--calibration", help="A file from ik-nn calibrate, for --robot.")
+]
 Base = Annotated[str | None, Option(help="The base link of --robot.")]
 Tip = Annotated[str | None, Option(help="The tip link of --robot.")]
 Tool = Annotated[str, Option(help="A tool of the cell file, in place of the mounted one.")]
@@ -35,13 +39,38 @@ Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 
 
 def load_cell(
-    robot: str | None, cell: Path | None, limits: Path | None, base: str | None, tip: str | None
+    robot: str | None,
+    cell: Path | None,
+    limits: Path | None,
+    base: str | None,
+    tip: str | None,
+    calibration: Path | None = None,
 ) -> "Cell":
-    if cell is not None and not (robot or limits or base or tip):
+    if cell is not None and not (robot or limits or base or tip or calibration):
         return library.Cell.load(cell)
     if cell is not None or robot is None:
-        raise Error("Give either --robot, with --limits, --base and --tip as needed, or --cell.")
-    return library.Cell(library.Robot.load(robot, base, tip, limits))
+        raise Error(
+            "Give either --robot, with --limits, --base, --tip and --calibration as needed, or "
+            "--cell, whose file names them."
+        )
+    return library.Cell(library.Robot.load(robot, base, tip, limits).with_calibration(calibration))
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. Off a terminal, it prints a line a tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=1)
+
+        def show(share: float) -> None:
+            if not bar.console.is_terminal and int(10 * share) > 10 * bar.tasks[0].completed:
+                bar.console.print(f"{title}: {share:.0%}")
+            bar.update(task, completed=share)
+
+        yield show
 
 
 def make_solver(

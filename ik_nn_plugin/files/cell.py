@@ -17,7 +17,7 @@ from ..model.robot import FilePath, Robot
 from ..model.yaml_file import entries, read_yaml, settings
 
 WORLD = "world"
-_ROBOT_KEYS = ("robot", "base", "tip", "limits", "srdf", "ignore_torque")
+_ROBOT_KEYS = ("robot", "base", "tip", "limits", "srdf", "calibration", "ignore_torque")
 _KEYS = (*_ROBOT_KEYS, "mounting", "tools", "tool", "work_objects")
 _POSE_KEYS = ("xyz", "rpy", "rpy_deg", "quaternion")
 _MAX_DISTANCE = 50.0  # metres; anything further is in millimetres
@@ -78,7 +78,7 @@ def _robot(data: dict[str, Any], path: Path, urdf: str | None) -> Robot:
     names = {key: str(data[key]) for key in _ROBOT_KEYS if data.get(key) is not None}
     files = {
         key: path.parent / os.path.expanduser(names[key])
-        for key in ("robot", "limits", "srdf")
+        for key in ("robot", "limits", "srdf", "calibration")
         if key in names
     }
     links, extras = (names.get("base"), names.get("tip")), (files.get("limits"), files.get("srdf"))
@@ -91,6 +91,7 @@ def _robot(data: dict[str, Any], path: Path, urdf: str | None) -> Robot:
         robot = Robot.load(name if name in bundled.NAMES else files["robot"], *links, *extras)
     else:
         raise Error(f"{path} must name a robot: {', '.join(bundled.NAMES)}, or a URDF file.")
+    robot = robot.with_calibration(files.get("calibration"))
     if not isinstance(data.get("ignore_torque", False), bool):
         raise Error(f"{path}: ignore_torque must be true or false.")
     return robot.with_limits(effort=np.inf) if data.get("ignore_torque") else robot

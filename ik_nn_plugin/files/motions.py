@@ -14,7 +14,7 @@ from ..model.poses import poses_from_rows
 from ..model.robot import Robot
 from ..trajectory.curves import MOVES
 from ..trajectory.trajectory import Trajectory
-from .tables import ANGLE, LENGTH, PLAIN, read_table
+from .tables import ANGLE, LENGTH, PLAIN, Units, read_table
 
 POSE_COLUMNS = {
     "x": LENGTH,
@@ -27,15 +27,22 @@ MAX_ROWS = 5_000_000
 
 def read_waypoints(path: Path, robot: Robot) -> Array:
     """(n, dof) joint values inside the limits, from a column a joint."""
+    q, _, lines = read_table(path, joint_columns(robot))
+    require_joints_inside(robot, q, path, lines)
+    return q
+
+
+def joint_columns(robot: Robot) -> dict[str, Units]:
     sliding = {joint.name for joint in robot.arm.joints if joint.kind == "prismatic"}
-    columns = {name: LENGTH if name in sliding else ANGLE for name in robot.joint_names}
-    q, _, lines = read_table(path, columns)
+    return {name: LENGTH if name in sliding else ANGLE for name in robot.joint_names}
+
+
+def require_joints_inside(robot: Robot, q: Array, path: Path, lines: Sequence[int]) -> None:
     try:
         robot.limits.require_inside(q, lambda row: f"{path}, line {lines[row]}")
     except Error as error:
         example = f"{robot.joint_names[0]} [deg]"
         raise Error(f"{error} For degrees, head each column like '{example}'.") from None
-    return q
 
 
 class PoseTable(NamedTuple):

@@ -7,7 +7,7 @@ from ..jit import inlined, stack_floats, subroutine
 from ..model.chain import place_frames
 from ..model.lanes import copy
 from ..model.poses import nearest_rigid
-from ..model.scalars import clamp
+from ..model.scalars import clamp, nearest_turn
 from ..model.vectors import Frame
 from .bounds import (
     LIMIT_BAND,
@@ -17,7 +17,6 @@ from .bounds import (
     WIDEST_BAND,
     choose_turns,
     largest_step,
-    nearest_turn,
     travel,
 )
 from .newton import CAPACITY, EXACT, MISSED, Search, converge, pose_distance, weakest_direction

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..inputs import Array
 from ..jit import inlined
+from ..model.chain import periodic_joints
 from ..model.robot import Robot
-from ..model.scalars import clamp
+from ..model.scalars import clamp, nearest_turn
 
 # Rows of `bounds`. A box is a row of lower bounds, with the upper bounds in the next.
 LIMITS = 0
@@ -23,10 +24,7 @@ LIMIT_BAND, WIDEST_BAND = 3e-4, 0.05
 
 def pack_bounds(robot: Robot, weights: Array) -> Array:
     lower, upper = robot.limits.lower, robot.limits.upper
-    periodic = np.ones(robot.dof, dtype=bool)
-    for joint in robot.arm.joints:
-        if joint.kind == "prismatic" or joint.multiplier % 1:
-            periodic[robot.joint_names.index(joint.leader or joint.name)] = False
+    periodic = periodic_joints(robot.chain)
     circles = periodic & (upper - lower >= TURN)
     endless = np.full(robot.dof, np.inf)
     any_turn = np.where(circles, -endless, lower), np.where(circles, endless, upper)
@@ -40,11 +38,6 @@ def aim(seed: float, lower: float, upper: float) -> float:
     """The turn nearest this value is the one nearest the seed among those inside the limits."""
     narrow = upper - lower < TURN
     return (lower + upper) / 2 if narrow else clamp(seed, lower + math.pi, upper - math.pi)
-
-
-@inlined
-def nearest_turn(angle: float, target: float) -> float:
-    return angle + TURN * np.rint((target - angle) * (1 / TURN))
 
 
 @inlined

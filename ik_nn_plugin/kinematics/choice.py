@@ -5,11 +5,12 @@ from typing import NamedTuple
 from ..errors import Error, UnknownName
 from ..model.layout import EXACT_FIT, find_layout
 from ..model.robot import Robot
-from ..networks.network import KINDS, Network, bundled_network
+from ..networks.network import Network, bundled_network
+from ..networks.network_file import KINDS, LAYERS
 from .formulas import pack_layout
 from .general import choose_orders, solve_general
 from .learned import Learned
-from .methods import ClosedForm, Method, Problem, Searched
+from .methods import ByCount, ClosedForm, Method, Problem, Searched
 from .numeric import solve_numerically
 from .offset_wrist import find_offset_wrist, solve_offset_wrist
 
@@ -22,32 +23,40 @@ class Choice(NamedTuple):
     method: Method
     explanation: str
     network: Network | None = None
+    learned: Learned | None = None  # the part of `method` that uses it
 
 
 def choose(
-    robot: Robot, name: str, network: Network | None, problem: Problem, budget: int
+    robot: Robot, name: str, network: Network | None, problem: Problem, budget: int, audit: bool
 ) -> Choice:
+    """docs/networks.md has the measurements that "auto" follows."""
     if name not in METHODS:
         raise UnknownName("IK method", name, METHODS)
-    name = network.kind if network is not None and name == "auto" else name
-    if network is not None and network.kind != name:
-        raise Error(f"The network is of kind {network.kind}, so it cannot serve as {name}.")
+    if network is not None:
+        if name not in ("auto", network.kind, LAYERS[network.kind]):
+            raise Error(f"The network is of kind {network.kind}, so it cannot serve as {name}.")
+        network.proposer(robot)  # refuses another arm's
     numeric = Searched(solve_numerically, *problem, budget, complete=False)
     if name == "numeric":
         return Choice(name, numeric, f"{_SEARCH}, as asked")
 
-    layout = find_layout(robot)
-    if name in KINDS and layout and not problem.goal[1]:
-        network = network or bundled_network(name, layout)
-        network.require_fit(layout)
-        about = f"proposals of the {name} network, finished by Newton steps"
-        return Choice(name, Learned(network, layout, problem), about, network)
-    if name not in KINDS and not problem.goal[1] and (choice := _analytic(robot, problem, budget)):
-        return choice
-    why = "the goal leaves the tool free to turn" if problem.goal[1] else _obstacle(robot)
-    if name != "auto":
+    loose = bool(problem.goal[1])
+    why = "the goal leaves the tool free to turn" if loose else _obstacle(robot)
+    analytic = None if loose else _analytic(robot, problem, budget)
+    if (loose and name != "auto") or (name == "analytic" and not analytic):
         raise Error(f"Method {name} cannot serve here, because {why}. Use auto.")
-    return Choice("numeric", numeric, f"{_SEARCH}, because {why}")
+    best = analytic or Choice("numeric", numeric, f"{_SEARCH}, because {why}")
+    redundant = robot.dof > 6
+    # Beside a closed form a network can only be meant for study, so one that is given is used.
+    if name in KINDS or (network and not loose and (redundant or find_layout(robot))):
+        network = network or bundled_network(name, robot)
+        learned = Learned(network.proposer(robot), problem, best.method, audit and not redundant)
+        about = f"proposals of the {network.kind} network, finished by Newton steps"
+        if name == "auto" and redundant:
+            about += f", for several answers; for one, {_SEARCH}"
+            return Choice(network.kind, ByCount(numeric, learned), about, network, learned)
+        return Choice(network.kind, learned, about, network, learned)
+    return best._replace(network=network)
 
 
 def _analytic(robot: Robot, problem: Problem, budget: int) -> Choice | None:

@@ -11,9 +11,9 @@ import numpy as np
 from ..inputs import Array, Indices
 from ..jit import inlined, kernel, stack_floats, subroutine
 from ..model.lanes import LANES, at, put_three, three
-from ..model.scalars import clamp, greater
+from ..model.scalars import clamp, greater, nearest_turn
 from .answers import BAD_REQUEST, read_request, seed_row
-from .bounds import HOME, LIMITS, WEIGHT, aim, nearest_turn
+from .bounds import HOME, LIMITS, WEIGHT, aim
 from .formulas import (
     BOUNDS,
     BRANCHES,

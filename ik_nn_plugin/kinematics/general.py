@@ -10,6 +10,7 @@ from ..model.chain import place_frames
 from ..model.lanes import copy
 from ..model.poses import pose_from
 from ..model.robot import Robot
+from ..model.scalars import nearest_turn
 from ..model.vectors import Frame, compose, frame_at, frame_of_pose, packed
 from .answers import (
     BAD_REQUEST,
@@ -22,7 +23,7 @@ from .answers import (
     read_request,
     seed_row,
 )
-from .bounds import LIMIT_BAND, UNLIMITED, WIDEST_BAND, choose_turns, nearest_turn
+from .bounds import LIMIT_BAND, UNLIMITED, WIDEST_BAND, choose_turns
 from .elimination import ORDERS, Workspace, new_workspace, propose
 from .newton import Search, new_search, pose_distance
 from .numeric import restart

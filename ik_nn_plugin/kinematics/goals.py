@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from ..errors import Error, UnknownName
 from ..inputs import Array, finite, number
 from ..jit import inlined
-from ..model.scalars import clamp
+from ..model.scalars import clamp, nearest_turn
 from ..model.trig import atan2, cos_sin
 from ..model.vectors import ZERO, Frame, Vector, dot, put_vector, scale, spun, subtract, vector_at
-from .bounds import nearest_turn
 
 FREEDOMS = ("none", "spin", "orientation")
 NONE, SPIN, ORIENTATION = range(3)

@@ -46,6 +46,17 @@ class ClosedForm:
             solve_doubtful(self.form, *self._problem, poses, seeds, out, counts)
 
 
+class ByCount:
+    """One method for a single answer to each pose, and another for several."""
+
+    def __init__(self, single: Method, several: Method) -> None:
+        self._single, self._several = single, several
+        self.branches, self.complete = several.branches, several.complete
+
+    def solve(self, poses: Array, seeds: Array, out: Array, counts: Indices) -> None:
+        (self._single if out.shape[1] == 1 else self._several).solve(poses, seeds, out, counts)
+
+
 class Searched:
     """A kernel that finds up to MAX_ANSWERS, with the arguments that it takes before the poses."""
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..inputs import Array
+from ..model.calibration import Calibration
 from ..model.poses import gaps
 from .bounds import ANY_TURN, LIMIT_BAND, LIMITS, PERIODIC, TURN, WEIGHT
+from .corrected import read_path
+from .methods import Problem
 from .tracking import track
 
 # Between two poses a joint may move this far, plus _SWING_GAIN for each radian or metre that
@@ -17,17 +20,24 @@ _SWING, _SWING_GAIN = 1.0, 8.0
 
 @dataclass(frozen=True)
 class PathSolver:
-    chain: Array
-    bounds: Array
-    goal: Array
+    problem: Problem
+    rigid_bounds: Array  # of `corrected.rigid_arm`
+    calibration: Calibration | None
     any_start: bool  # False where the user has named the first pose's branch
+
+    @property
+    def bounds(self) -> Array:
+        return self.problem.bounds
 
     def follow(self, poses: Array, start: Array, box: int = LIMITS) -> Array:
         """Rows for as many of the rigid `poses` as can be followed from `start`."""
-        q = np.empty((len(poses), len(start)))
-        q[0] = start
-        poses = np.ascontiguousarray(poses)
-        return q[: track(self.chain, self.bounds, self.goal, box, poses, q)]
+        q, poses = np.empty((len(poses), len(start))), np.ascontiguousarray(poses)
+        q[0] = start if self.calibration is None else start + self.calibration.offsets(start)
+        count = track(self.problem.chain, self.rigid_bounds, self.problem.goal, box, poses, q)
+        if self.calibration is not None:
+            q[0], correction = start, self.calibration.correction
+            count = 1 + read_path(correction, *self.problem, box, poses[1:], q[1:count])
+        return q[:count]
 
     def best(self, poses: Array, seed: Array, solve_all: Callable[[Array, Array], Array]) -> Array:
         """The whole path from the start nearest the seed; failing that, the longest beginning."""

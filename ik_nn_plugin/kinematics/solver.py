@@ -19,9 +19,9 @@ from .answers import BAD_REQUEST, MAX_SEED
 from .bounds import HOME, PERIODIC, pack_bounds
 from .choice import choose
 from .closed_fast import solve_one, solve_unseeded
+from .corrected import Corrected, rigid_arm
 from .goals import pack_goal
 from .labels import Label, OnBranch, Sides, Wanted
-from .learned import Learned
 from .methods import ClosedForm, Problem
 from .paths import PathSolver
 from .refusals import Diagnosis, Reach
@@ -40,6 +40,7 @@ class IKSolver:
     `free` is "none", "spin" (about the TCP's z, within `spin_range` if given) or "orientation".
     `branch` is any of front or back, up or down, noflip or flip; or ABB's confdata.
     `budget` is the most starts that a numerical search makes for one pose.
+    `audit=False` trusts a network to have proposed every branch, which is quicker.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class IKSolver:
         spin_range: ArrayLike | None = None,
         branch: Wanted = "",
         budget: int = 1000,
+        audit: bool = True,
     ) -> None:
         self.robot, self.free, self.branch = robot, free, branch
         goal, budget = pack_goal(tolerance, free, spin_range), whole(budget, "The budget", 1, 10**6)
@@ -68,20 +70,23 @@ class IKSolver:
             raise Error("The weights must be above 0: between 1e-6 and 1e6.")
         self._bounds = pack_bounds(robot, weights)
         self._home = self._bounds[HOME]
-        self._paths = PathSolver(robot.chain, self._bounds, goal, not len(branch))
+        rigid, calibration = rigid_arm(robot), robot.calibration
+        self._paths = PathSolver(
+            Problem(robot.chain, self._bounds, goal),
+            pack_bounds(rigid, weights),
+            calibration,
+            not len(branch),
+        )
 
         signs, narrowed = self._sides.read(branch) if len(branch) else (None, robot)
-        problem = Problem(robot.chain, pack_bounds(narrowed, weights), goal)
-        choice = choose(robot, method, network, problem, budget)
-        self.method, self.network, self.explanation = (
-            choice.name,
-            choice.network,
-            choice.explanation,
-        )
-        self._engine = choice.method
-        self._method = (
-            choice.method if signs is None else OnBranch(choice.method, self._sides, signs)
-        )
+        problem = Problem(robot.chain, pack_bounds(rigid_arm(narrowed), weights), goal)
+        choice = choose(rigid, method, network, problem, budget, audit)
+        self.method, self._method, self.explanation, self.network, self._learned = choice
+        if calibration is not None:
+            limited = problem._replace(bounds=pack_bounds(narrowed, weights))
+            self._method = Corrected(self._method, calibration, limited)
+        if signs is not None:
+            self._method = OnBranch(self._method, self._sides, signs)
         self._form = None
         if isinstance(self._method, ClosedForm) and self._method.exact:
             self._form = self._method.form
@@ -90,7 +95,7 @@ class IKSolver:
     @property
     def fallbacks(self) -> int:
         """How many poses so far needed more than the network's proposals."""
-        return self._engine.fallbacks if isinstance(self._engine, Learned) else 0
+        return 0 if self._learned is None else self._learned.fallbacks
 
     def solve(self, pose: ArrayLike, seed: ArrayLike | None = None) -> Array:
         """(dof,): the answer on the branch and turns nearest the seed. Raises NoSolution."""

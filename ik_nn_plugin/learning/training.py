@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import Error, UnknownName
-from ..inputs import finite, whole
-from ..model.layout import find_layout
+from ..inputs import Array, finite, number, whole
 from ..model.robot import Robot
-from ..networks.encoding import EXPERTS, encode, expert_of, targets
-from ..networks.network import KINDS, Network
+from ..networks.encoding import EULER, WRIST
+from ..networks.fingerprint import fingerprint
+from ..networks.network import Network
+from ..networks.network_file import KINDS
+from .lessons import choose_encoding, euler_lesson, gates_around, patch_lesson, wrist_lessons
 
-MIN_SAMPLES, MAX_SAMPLES = 200, 1_000_000
-_LEAST_FOR_AN_EXPERT = 40
+MIN_SAMPLES, MAX_SAMPLES = 200, 2_000_000
+_USUAL_SAMPLES, _SAMPLES_FOR_PATCHES = {WRIST: 60_000, EULER: 5000}, 1_000_000
 
 
 def train(
@@ -22,39 +24,49 @@ def train(
     kind: str = "rbf",
     lower: ArrayLike | None = None,
     upper: ArrayLike | None = None,
-    samples: int = 40_000,
+    samples: int | None = None,
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
+    *,
+    device: str = "cpu",
+    error_goal: float = 0.01,
 ) -> Network:
     """Train on joint values drawn evenly between `lower` and `upper`, by default the limits.
 
     The same arguments give the same network. `progress` is told the share that is done.
+    `device` is PyTorch's name for one. A "parallel-rbf" network gains units until its mean
+    squared error is `error_goal`, in rad².
     """
     if kind not in KINDS:
         raise UnknownName("kind of network", kind, KINDS)
+    encoding = EULER if kind == "parallel-rbf" else choose_encoding(robot)
+    if encoding == EULER and robot.dof != 6:
+        raise Error(f"A parallel-rbf network needs six joints, but {robot.name} has {robot.dof}.")
+    samples = _USUAL_SAMPLES.get(encoding, _SAMPLES_FOR_PATCHES) if samples is None else samples
     samples = whole(samples, "samples", MIN_SAMPLES, MAX_SAMPLES)
-    seed = whole(seed, "The seed", 0, 2**32)
-    layout = find_layout(robot)
-    if layout is None or not layout.spherical:
-        raise Error(f"Networks need six axes and a spherical wrist, which {robot.name} lacks.")
-    limits = np.nan_to_num([robot.limits.lower, robot.limits.upper], posinf=np.pi, neginf=-np.pi)
-    low = limits[0] if lower is None else finite(lower, "lower", (6,)).copy()
-    high = limits[1] if upper is None else finite(upper, "upper", (6,)).copy()
-    robot.with_limits(lower=low, upper=high)  # refuses a box that is no range
+    random = np.random.default_rng(whole(seed, "The seed", 0, 2**32))
+    error_goal, box = number(error_goal, "The error goal", above=0), joint_box(robot, lower, upper)
     if find_spec("torch") is None:
         raise Error("Training needs PyTorch: see https://pytorch.org, or run make networks.")
-    from .fit_lmbp import fit_lmbp
-    from .fit_rbf import fit_rbf
+    from .recipes import choose_fit, teach
 
-    fit = fit_rbf if kind == "rbf" else fit_lmbp
-    random = np.random.default_rng(seed)
-    q = random.uniform(low, high, (samples, 6))
-    angles = layout.angles(q)
-    inputs, heading = encode(layout.wrist_poses(robot.fk(q)))
-    owners = expert_of(layout, angles)
-    groups = [own for k in range(EXPERTS) if (own := owners == k).sum() >= _LEAST_FOR_AN_EXPERT]
-    experts = []
-    for own in groups:
-        experts.append(fit(inputs[own], targets(angles[own], heading[own]), random))
-        progress(len(experts) / len(groups))
-    return Network(kind, robot.name, layout, low, high, tuple(experts))
+    arm, extras = fingerprint(robot, encoding), {}
+    if encoding in (WRIST, EULER):
+        q = random.uniform(box[0], box[1], (samples, 6))
+        lessons = wrist_lessons(arm, q) if encoding == WRIST else [euler_lesson(arm, q)]
+    else:
+        lesson, patches = patch_lesson(arm, encoding, box, samples, random)
+        lessons, extras = [lesson], {"patches": patches, "gates": gates_around(lesson.inputs)}
+    fit = choose_fit(kind, encoding, error_goal)
+    weights = teach(fit, encoding, lessons, device, random, lambda done, error: progress(done))
+    return Network(kind, robot.name, encoding, arm, box[0], box[1], weights, **extras)
+
+
+def joint_box(robot: Robot, lower: ArrayLike | None, upper: ArrayLike | None) -> Array:
+    """(2, dof). A joint without limits gets one turn."""
+    low, high = robot.limits.lower, robot.limits.upper
+    low = low if lower is None else finite(lower, "lower", (robot.dof,))
+    high = high if upper is None else finite(upper, "upper", (robot.dof,))
+    robot.with_limits(lower=low, upper=high)  # refuses a box that is no range
+    low = np.where(np.isinf(low), np.minimum(high, np.pi) - 2 * np.pi, low)
+    return np.array([low, np.where(np.isinf(high), low + 2 * np.pi, high)])

@@ -7,9 +7,10 @@ MULTIPLIER * q[DRIVER] + OFFSET; a mimic joint shares its leader's DRIVER.
 
 import numpy as np
 
-from ..inputs import Array
+from ..errors import Error
+from ..inputs import Array, Mask
 from ..jit import inlined, kernel
-from .arm import Arm
+from .arm import MAX_JOINTS, Arm
 from .trig import cos_sin
 from .vectors import (
     IDENTITY,
@@ -47,6 +48,19 @@ def pack_chain(arm: Arm, joint_names: list[str], tcp: Array) -> Array:
         for joint, origin in zip(arm.joints, arm.origins)
     ]
     return np.array([*rows, [*packed(arm.origins[-1] @ tcp), 0, 0, 0, 0]], dtype=np.float64)
+
+
+def require_chain(chain: Array, dof: int) -> None:
+    """For one read from a file, since kernels do not check their indices."""
+    if len(chain) > MAX_JOINTS + 1 or set(chain[:-1, DRIVER]) != set(range(dof)):
+        raise Error(f"its fingerprint is not that of an arm with {dof} joints.")
+
+
+def periodic_joints(chain: Array) -> Mask:
+    """Whether a whole turn of each joint leaves the arm as it was."""
+    rows = chain[:-1]
+    changes = (rows[:, SLIDES] > 0) | (rows[:, MULTIPLIER] % 1 > 0)
+    return np.bincount(rows[:, DRIVER].astype(int), changes) == 0
 
 
 @inlined

@@ -53,9 +53,6 @@ class Layout:
     def angles(self, q: Array) -> Array:
         return self.zeros + self.signs * q
 
-    def joints(self, angles: Array) -> Array:
-        return self.signs * (angles - self.zeros)
-
     def wrist_poses(self, poses: Array) -> Array:
         """From the TCP in the base frame to the wrist in the layout's frame."""
         return np.linalg.inv(self.base) @ poses @ np.linalg.inv(self.tool)
@@ -72,10 +69,6 @@ class Layout:
             pose = pose @ _turn(1, t[3]) @ _shift(offset.imag, 0, offset.real)
             pose = pose @ _turn(0, np.array([-np.pi / 2]))
         return pose @ _turn(1, t[4]) @ _turn(2, t[5])
-
-    def ahead(self, angles: Array) -> Array:
-        """How far the wrist is in front of axis 1, in metres; negative behind it."""
-        return self.wrist_fk(angles * (0, 1, 1, 1, 1, 1))[:, 0, 3]
 
 
 @lru_cache(maxsize=16)

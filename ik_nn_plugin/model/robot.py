@@ -14,6 +14,7 @@ from ..errors import Error, UnknownName
 from ..inputs import Array, finite, number, read_bytes
 from .arm import Arm, cut_arm, srdf_chain
 from .bundled import NAMES, limits_path, urdf_path
+from .calibration import Calibration
 from .chain import DRIVER, MULTIPLIER, OFFSET, ORIGIN, SLIDES, frame_poses, jacobians, pack_chain
 from .dynamics import DRIVE_KEYS, Dynamics, pack_masses, torques
 from .limits import Limits, urdf_limits
@@ -43,6 +44,8 @@ class Robot:
     mounting: Array  # the base's pose in the world, whose z is up
     tcp: Array = field(default_factory=lambda: np.eye(4))  # in the tip's frame
     tool: Body = field(default_factory=lambda: Body("tool", None))
+    calibration: Calibration | None = None  # `arm` already has its geometry
+    nominal_origins: Array | None = None  # those of `arm` before it
 
     @classmethod
     def load(
@@ -118,6 +121,23 @@ class Robot:
         """Hang or tilt the arm. Gravity follows; poses stay in the base frame."""
         return replace(self, mounting=rigid_pose(pose_base_in_world, "The mounting"))
 
+    def with_calibration(self, calibration: Calibration | FilePath | None) -> "Robot":
+        """Model the arm that was measured, in place of the URDF's. None goes back to the URDF's."""
+        origins = self.arm.origins if self.nominal_origins is None else self.nominal_origins
+        arm = replace(self.arm, origins=origins)
+        nominal = replace(self, arm=arm, calibration=None, nominal_origins=None)
+        if calibration is None:
+            return nominal
+        if not isinstance(calibration, Calibration):
+            calibration = Calibration.load(calibration)
+        calibration.require_model(nominal.chain, self.name)
+        arm = replace(arm, origins=calibration.applied(origins))
+        return replace(self, arm=arm, calibration=calibration, nominal_origins=origins)
+
+    def without_offsets(self) -> "Robot":
+        """The calibrated geometry alone, whose joints stand exactly at their readings."""
+        return replace(self, calibration=None)
+
     def __repr__(self) -> str:
         return f"<Robot {self.name}: {self.dof} joints from {self.base} to {self.tip}>"
 
@@ -150,14 +170,17 @@ class Robot:
 
     def fk(self, q: ArrayLike) -> Array:
         """The TCP's pose for (dof,) joint values, or (n, 4, 4) poses for (n, dof)."""
-        q = self._joint_values(q, "q")
+        q = self._true_joints(q)
         poses = frame_poses(self.chain, np.atleast_2d(q), len(self.chain) - 1)
         return poses.reshape(*q.shape[:-1], 4, 4)
 
     def jacobian(self, q: ArrayLike) -> Array:
         """(6, dof) or (n, 6, dof): the TCP's linear, then angular velocity, in the base frame."""
         q = self._joint_values(q, "q")
-        return jacobians(self.chain, np.atleast_2d(q)).reshape(*q.shape, 6).swapaxes(-1, -2)
+        rows = jacobians(self.chain, np.atleast_2d(self._true_joints(q))).reshape(*q.shape, 6)
+        if self.calibration is not None:
+            rows += self.calibration.offset_slopes(q) @ rows
+        return rows.swapaxes(-1, -2)
 
     def torque(self, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike) -> Array:
         """The joint torques (forces, if prismatic), with the tool, motor inertia and friction."""
@@ -169,10 +192,14 @@ class Robot:
 
     def body_poses(self, q: ArrayLike) -> Array:
         """(bodies, 4, 4), or n of those: the frames of `bodies`."""
-        q = self._joint_values(q, "q")
+        q = self._true_joints(q)
         poses = np.roll(frame_poses(self.chain, np.atleast_2d(q), 0), 1, axis=1)
         poses[:, 0] = np.eye(4)
         return poses.reshape(*q.shape[:-1], -1, 4, 4)
+
+    def _true_joints(self, readings: ArrayLike) -> Array:
+        q = self._joint_values(readings, "q")
+        return q if self.calibration is None else q + self.calibration.offsets(q)
 
     def _joint_values(self, values: ArrayLike, name: str) -> Array:
         return finite(values, name, (self.dof,), (-1, self.dof))

@@ -1,4 +1,8 @@
-"""Comparisons that compile to one instruction. Numba's min and max spend several on NaN."""
+"""Arithmetic on one number. Numba's own min and max spend several instructions on NaN."""
+
+import math
+
+import numpy as np
 
 from ..jit import inlined
 
@@ -18,3 +22,8 @@ def lesser(a: float, b: float) -> float:
 @inlined
 def clamp(value: float, lower: float, upper: float) -> float:
     return lesser(greater(value, lower), upper)
+
+
+@inlined
+def nearest_turn(angle: float, target: float) -> float:
+    return angle + math.tau * np.rint((target - angle) * (1 / math.tau))

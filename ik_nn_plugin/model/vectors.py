@@ -118,6 +118,13 @@ def packed(pose: ArrayLike) -> Array:
     return np.asarray(pose)[:3].T.ravel()
 
 
+def unpacked(table: Array) -> Array:
+    """(n, 4, 4) poses from the first twelve numbers of each row."""
+    poses = np.tile(np.eye(4), (len(table), 1, 1))
+    poses[:, :3] = table[:, :12].reshape(-1, 4, 3).swapaxes(1, 2)
+    return poses
+
+
 @inlined
 def inverse(frame: Frame) -> Frame:
     x, y, z, origin = frame

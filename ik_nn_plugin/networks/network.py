@@ -1,90 +1,94 @@
 """A trained IK network."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import Error
-from ..inputs import Array
+from ..inputs import Array, floats
 from ..model import bundled
-from ..model.layout import Layout
+from ..model.chain import periodic_joints
+from ..model.layers import aligned, in_blocks
 from ..model.poses import rigid_poses
-from ..model.robot import FilePath
-from .encoding import decode, encode
-from .experts import SHAPES, Weights, evaluate
-from .model_file import read_model, write_model
-
-KINDS = tuple(SHAPES)
-_BLOCK = 1024  # poses whose hidden layers are in memory at once
-_SAME_ARM = 0.01  # metres or radians; Newton steps absorb a calibration's worth of difference
+from ..model.robot import FilePath, Robot
+from ..model.vectors import packed
+from .encoding import arm_length
+from .experts import Experts, pack
+from .fingerprint import Fingerprint, match
+from .network_file import Contents, read_network, write_network
+from .proposals import Proposer, best_guesses
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
-    """Guesses joint values for an arm with a spherical wrist. `IKSolver` makes them exact."""
-
-    kind: str
-    robot_name: str
-    layout: Layout  # of the arm, and the tool, that it was trained with
-    lower: Array  # the box of joint values that it was trained on
-    upper: Array
-    experts: tuple[Weights, ...]
+class Network(Contents):
+    """Guesses joint values. `IKSolver` makes them exact."""
 
     @classmethod
     def load(cls, path: FilePath) -> "Network":
-        return cls(*read_model(Path(path)))
+        return cls(**vars(read_network(Path(path))))
 
     def save(self, path: FilePath) -> None:
-        box = (self.lower, self.upper)
-        write_model(Path(path), self.kind, self.robot_name, self.layout, *box, self.experts)
+        write_network(Path(path), self)
 
     def __repr__(self) -> str:
         return f"<Network {self.kind} for {self.robot_name}>"
 
-    def propose(self, wrists: Array) -> Array:
-        """(n, k, 6): a guess on each branch, for poses from `Layout.wrist_poses`."""
-        inputs, heading = encode(wrists)
-        outputs = np.stack([evaluate(self.kind, expert, inputs) for expert in self.experts], axis=1)
-        return self.layout.joints(decode(self.layout, wrists, heading, outputs))
-
     def predict(self, poses: ArrayLike) -> Array:
-        """(n, 6): the best raw guess in the training box. For study, never for motion."""
-        wrists = self.layout.wrist_poses(rigid_poses(poses))
-        blocks = np.split(wrists, range(_BLOCK, len(wrists), _BLOCK))
-        return np.vstack(
-            [self._best(block) if len(block) else np.empty((0, 6)) for block in blocks]
-        )
+        """(n, dof), or (dof,) for one pose: the best raw guess. For study, never for motion.
 
-    def _best(self, wrists: Array) -> Array:
-        middle = (self.lower + self.upper) / 2
-        q = middle + np.angle(np.exp(1j * (self.propose(wrists) - middle)))
-        reached = self.layout.wrist_fk(self.layout.angles(q.reshape(-1, 6)))
-        miss = np.linalg.norm(reached.reshape(*q.shape[:2], 4, 4) - wrists[:, None], axis=(2, 3))
-        outside = np.linalg.norm(q - np.clip(q, self.lower, self.upper), axis=2)
-        return q[np.arange(len(q)), np.argmin(miss + outside, axis=1)]
+        The poses are those of the tool that it was trained with.
+        """
+        targets = floats(poses, "The list of poses")
+        if targets.shape == (4, 4):
+            return self.predict(targets[None])[0]
+        if targets.shape[1:] != (4, 4):
+            targets = rigid_poses(targets)
+        best = np.empty((len(targets), len(self.lower)))
+        if not best_guesses(self._own_proposer, self._box, targets, best):
+            rigid_poses(targets)  # says which pose is at fault, and why
+        return best
 
-    def fits(self, layout: Layout) -> bool:
+    def fits(self, robot: Robot) -> bool:
         """Whether this is the arm that it was trained for, whatever the tool and the mounting."""
-        ours = self.layout
-        differences = (
-            layout.lengths - ours.lengths,
-            np.exp(1j * layout.zeros) - np.exp(1j * ours.zeros),
-            layout.signs - ours.signs,
-        )
-        return layout.spherical and bool(np.abs(differences).max() < _SAME_ARM)
+        return match(self.fingerprint, robot, self.encoding) is not None
 
-    def require_fit(self, layout: Layout) -> None:
-        if not self.fits(layout):
+    def proposer(self, robot: Robot) -> Proposer:
+        """The form that the kernels take, for this robot's base and tool."""
+        if (arm := match(self.fingerprint, robot, self.encoding)) is None:
             raise Error(
-                f"The network was trained for {self.robot_name}, whose geometry differs from this "
-                "arm's. Train one for it with ik-nn train."
+                f"The network was trained for {self.robot_name}, whose geometry differs from "
+                f"{robot.name}'s. Train one for this arm with ik-nn train."
             )
+        return self._proposer(arm)
+
+    @cached_property
+    def experts(self) -> Experts:
+        return pack(self.weights)
+
+    @cached_property
+    def _own_proposer(self) -> Proposer:
+        return self._proposer(self.fingerprint)
+
+    @cached_property
+    def _box(self) -> Array:
+        return np.array([self.lower, self.upper, periodic_joints(self.fingerprint.chain)])
+
+    @cached_property
+    def _gates(self) -> Array:
+        rows = self.gates.shape[1] * self.gates.shape[2]
+        return aligned(in_blocks(self.gates.reshape(-1, rows).T)) if rows else np.empty((0, 0))
+
+    def _proposer(self, arm: Fingerprint) -> Proposer:
+        ends = np.array([packed(np.linalg.inv(end)) for end in (arm.base, arm.tool)])
+        parts = self.experts, self.patches, self._gates
+        return Proposer(self.encoding, arm.chain, arm_length(arm.chain), ends, *parts)
 
 
-def bundled_network(kind: str, layout: Layout) -> Network:
+def bundled_network(kind: str, robot: Robot) -> Network:
     for path in bundled.network_paths(kind):
-        if (network := Network.load(path)).fits(layout):
+        if (network := Network.load(path)).fits(robot):
             return network
     raise Error(f"No bundled {kind} network fits this arm. Train one with ik-nn train.")
