@@ -19,7 +19,7 @@ def info(
     """
     from ..model.limits import KINDS
 
-    loaded = load_cell(robot, cell, limits, base, tip, calibration)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration=calibration)
     arm = loaded.robot
     print(f"{arm.name}: {arm.dof} joints from {arm.base} to {arm.tip}")
     print(f"IK: {library.IKSolver(arm).explanation}")

@@ -51,7 +51,7 @@ def fk(
 
     from ..model.poses import rows_from_poses
 
-    loaded = load_cell(robot, cell, limits, base, tip, calibration)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration=calibration)
     arm = loaded.robot_with(tool)
     q = np.array([numbers(joints, "The joint values", arm.dof)])
     arm.limits.require_inside(q, "The configuration")
@@ -84,7 +84,7 @@ def ik(
     """
     from ..model.poses import poses_from_rows
 
-    loaded = load_cell(robot, cell, limits, base, tip, calibration)
+    loaded = load_cell(robot, cell, limits, base, tip, calibration=calibration)
     arm = loaded.robot_with(tool)
     target = loaded.to_base(poses_from_rows([numbers(pose, "The pose", 7)], "The pose"), frame)[0]
     start = numbers([seed], "The seed", arm.dof) if seed else None
@@ -124,7 +124,7 @@ def workspace(
 
     require_free([output], force)
     found = library.workspace(
-        load_cell(robot, cell, limits, base, tip, calibration).robot_with(tool), samples
+        load_cell(robot, cell, limits, base, tip, calibration=calibration).robot_with(tool), samples
     )
     if output is not None:
         write_atomically(output, csv_text(["x", "y", "z"], found.points.tolist()).encode())

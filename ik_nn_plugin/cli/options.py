@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..files.cell import Cell
     from ..kinematics.solver import IKSolver
     from ..model.robot import Robot
+    from ..planning.planner import Planner
 
 RobotName = Annotated[
     str | None, Option("--robot", help="irb140, mz04, puma560, or a URDF or xacro file.")
@@ -25,6 +26,11 @@ LimitsFile = Annotated[Path | None, Option("--limits", help="A joint_limits.yaml
 CalibrationFile = Annotated[
     Path | None, Option("--calibration", help="A file from ik-nn calibrate, for --robot.")
 ]
+SrdfFile = Annotated[Path | None, Option("--srdf", help="An SRDF file for --robot.")]
+SceneFile = Annotated[
+    Path | None, Option("--scene", help="MoveIt's scene YAML or .scene, in place of the cell's.")
+]
+Margin = Annotated[float | None, Option(help="Metres to keep from obstacles; else the cell's.")]
 Base = Annotated[str | None, Option(help="The base link of --robot.")]
 Tip = Annotated[str | None, Option(help="The tip link of --robot.")]
 Tool = Annotated[str, Option(help="A tool of the cell file, in place of the mounted one.")]
@@ -44,16 +50,25 @@ def load_cell(
     limits: Path | None,
     base: str | None,
     tip: str | None,
+    srdf: Path | None = None,
     calibration: Path | None = None,
 ) -> "Cell":
-    if cell is not None and not (robot or limits or base or tip or calibration):
+    if cell is not None and not (robot or limits or base or tip or srdf or calibration):
         return library.Cell.load(cell)
     if cell is not None or robot is None:
-        raise Error(
-            "Give either --robot, with --limits, --base, --tip and --calibration as needed, or "
-            "--cell, whose file names them."
-        )
-    return library.Cell(library.Robot.load(robot, base, tip, limits).with_calibration(calibration))
+        raise Error("Give either --robot, with its files and links as needed, or --cell.")
+    loaded = library.Robot.load(robot, base, tip, limits, srdf)
+    return library.Cell(loaded.with_calibration(calibration))
+
+
+def make_planner(cell: "Cell", tool: str, file: Path | None, margin: float | None) -> "Planner":
+    scene = cell.scene or library.Scene()
+    if file is not None:
+        least, scene = scene.margin, library.Scene.load(file)
+        scene.margin = max(scene.margin, least)
+    if margin is not None:
+        scene.margin = margin
+    return library.Planner(cell.robot_with(tool), scene)
 
 
 @contextmanager
@@ -96,9 +111,9 @@ def numbers(words: Sequence[str], name: str, count: int) -> list[float]:
     return list(finite(parts, name, (count,)))
 
 
-def require_free(outputs: Sequence[Path | None], force: bool, source: Path | None = None) -> None:
+def require_free(outputs: Sequence[Path | None], force: bool, *sources: Path | None) -> None:
     """Refuse, before any work, outputs that cannot be written or would destroy a file."""
-    taken = set() if source is None else {source.resolve()}
+    taken = {source.resolve() for source in sources if source is not None}
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise Error(f"{path} is already the input or another output. Choose another name.")

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..inputs import Array
-from ..jit import kernel, stack_floats, subroutine
-from ..model.lanes import LANES
-from ..model.layers import affine, aligned, in_blocks, last_layers, padded
-from ..model.wide import store, tanh
+from ..jit import inlined, kernel, stack_floats, subroutine
+from ..model.layers import affine, aligned, in_blocks, last_layers, padded, tanh
+from ..model.wide import WIDTH, store
 
 Weights = Mapping[str, Array]
 
@@ -22,11 +21,11 @@ SHAPES = {
     "rbf": {**_SHARED, "centres": "evi"},
     "lmbp": {**_SHARED, "weights_1": "eiu", "bias_1": "eu", "weights_2": "euv", "bias_2": "ev"},
 }
-_MEAN, _SCALE, _BIAS, _LAYERS = range(4)  # rows of an expert's table
+MOST_VALUES = 32  # in the inputs, in the outputs, or in an LMBP network's first layer
 
 
 class Experts(NamedTuple):
-    tables: Array  # (experts, rows, LANES): a unit a lane
+    tables: Array  # a flat one each: input_mean, input_scale and bias, then the layers
     inputs: int
     outputs: int
     first_units: int  # of an LMBP network's first layer; 0 for RBF
@@ -43,7 +42,8 @@ def join(parts: Sequence[Weights]) -> Weights:
 
 def pack(weights: Weights) -> Experts:
     (_, inputs), (_, outputs) = weights["input_mean"].shape, weights["bias"].shape
-    rows = [in_blocks(weights[name][:, None]) for name in ("input_mean", "input_scale", "bias")]
+    head = np.hstack([weights[name] for name in ("input_mean", "input_scale", "bias")])
+    rows = [in_blocks(head[:, None])]
     if "centres" in weights:  # -|x - c|² = -|c|² + 2 c·x - |x|²
         centres, first_units = weights["centres"].swapaxes(1, 2), 0
         last = [-np.square(centres).sum(axis=1, keepdims=True), 2 * centres]
@@ -58,19 +58,32 @@ def pack(weights: Weights) -> Experts:
 @subroutine
 def evaluate(experts: Experts, expert: int, inputs: Array, outputs: Array) -> None:
     """Write the start of `outputs`."""
-    table, x = experts.tables[expert], stack_floats(LANES)
-    count, row, square = experts.inputs, _LAYERS, 0.0
+    table, first_units = experts.tables[expert], experts.first_units
+    if (experts.inputs, experts.outputs, first_units) == (5, 6, 0):
+        _evaluate(table, 5, 6, 0, inputs, outputs)  # the largest kind gains from unrolled loops
+    else:
+        _evaluate(table, experts.inputs, experts.outputs, first_units, inputs, outputs)
+
+
+@inlined
+def _evaluate(
+    table: Array, count: int, output_count: int, first_units: int, inputs: Array, outputs: Array
+) -> None:
+    x, square = stack_floats(MOST_VALUES)[:count], 0.0
     for i in range(count):
-        x[i] = (inputs[i] - table[_MEAN, i]) * table[_SCALE, i]
+        x[i] = (inputs[i] - table[i]) * table[count + i]
         square += x[i] * x[i]
-    if experts.first_units:
-        store(x, 0, tanh(affine(table, row, x[:count])))
-        count, row = experts.first_units, row + 1 + count
-    last_layers(
-        table[row:], x[:count], not experts.first_units, -square, outputs[: experts.outputs]
-    )
-    for k in range(experts.outputs):
-        outputs[k] += table[_BIAS, k]
+    row = (2 * count + output_count + WIDTH - 1) // WIDTH
+    if first_units:
+        first = stack_floats(MOST_VALUES)
+        for block in range((first_units + WIDTH - 1) // WIDTH):
+            store(first, block, tanh(affine(table, row, x)))
+            row += 1 + count
+        x = first[:first_units]
+    sums = stack_floats(MOST_VALUES)[:output_count]
+    last_layers(table[row * WIDTH :], x, not first_units, -square, sums)
+    for k in range(output_count):
+        outputs[k] = sums[k] + table[2 * count + k]
 
 
 @kernel

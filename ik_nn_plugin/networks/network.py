@@ -79,7 +79,7 @@ class Network(Contents):
     @cached_property
     def _gates(self) -> Array:
         rows = self.gates.shape[1] * self.gates.shape[2]
-        return aligned(in_blocks(self.gates.reshape(-1, rows).T)) if rows else np.empty((0, 0))
+        return aligned(in_blocks(self.gates.reshape(-1, rows).T)) if rows else np.empty(0)
 
     def _proposer(self, arm: Fingerprint) -> Proposer:
         ends = np.array([packed(np.linalg.inv(end)) for end in (arm.base, arm.tool)])

@@ -8,12 +8,11 @@ import numpy as np
 from ..errors import Error, UnknownName
 from ..inputs import Array, finite
 from ..model.chain import require_chain
-from ..model.lanes import LANES
 from ..model.layout import Layout
 from ..model.poses import rigid_pose
 from ..model.stored import FileFormat, Tensors, Texts, shaped
 from .encoding import EULER, INPUTS, NAMES, WRIST, learnt_joints
-from .experts import SHAPES, Weights, join
+from .experts import MOST_VALUES, SHAPES, Weights, join
 from .fingerprint import Fingerprint, of_layout
 
 FORMAT = FileFormat("network", 2, "ik-nn train")
@@ -69,7 +68,7 @@ def _unpack(texts: Texts, tensors: Tensors) -> Contents:
     sizes.setdefault("o", len(learnt_joints(encoding, sizes["d"])))
     weights = shaped(tensors, SHAPES[LAYERS[kind]], sizes)
     if (
-        sizes.get("u", 0) > LANES
+        sizes.get("u", 0) > MOST_VALUES
         or not sizes["o"]
         or (encoding == WRIST and sizes["e"] > WRIST_EXPERTS)
     ):

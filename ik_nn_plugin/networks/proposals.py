@@ -8,15 +8,15 @@ import numpy as np
 from ..inputs import Array
 from ..jit import inlined, kernel, stack_floats, subroutine
 from ..model.chain import MULTIPLIER, OFFSET, place_frames
-from ..model.lanes import LANES, copy
+from ..model.lanes import copy
 from ..model.layers import affine
 from ..model.poses import nearest_rigid
 from ..model.scalars import clamp, nearest_turn
 from ..model.trig import atan2, cos_sin
 from ..model.vectors import IDENTITY, Frame, compose, dot, frame_at, spun, subtract
-from ..model.wide import larger, store
+from ..model.wide import WIDTH, below, lane, widened
 from .encoding import ABOUT_BASE, EULER, FRAME, MOST_INPUTS, WRIST, base_turn, encode
-from .experts import Experts, evaluate
+from .experts import MOST_VALUES, Experts, evaluate
 
 MOST_GUESSES = 256
 _TIE = 1e-9  # both sides of a wrist miss alike, and rounding should not choose between them
@@ -66,7 +66,7 @@ def propose(network: Proposer, pose: Frame, guesses: Guesses) -> int:
 @inlined
 def _on_each_side(network: Proposer, inputs: Array, heading: float, q: Array) -> int:
     """An expert a side of the shoulder and the elbow; two guesses each, one a side of the wrist."""
-    out, count = stack_floats(LANES), 0
+    out, count = stack_floats(MOST_VALUES), 0
     for expert in range(len(network.experts.tables)):
         evaluate(network.experts, expert, inputs, out)
         lean, bend = atan2(out[4], out[3]), atan2(math.sqrt(out[3] ** 2 + out[4] ** 2), out[5])
@@ -81,7 +81,7 @@ def _on_each_side(network: Proposer, inputs: Array, heading: float, q: Array) ->
 @inlined
 def _in_halves(experts: Experts, inputs: Array, q: Array) -> int:
     for i in range(3, 6):  # training moved each angle's cut away from its mean
-        inputs[i] = nearest_turn(inputs[i], experts.tables[0, 0, i])
+        inputs[i] = nearest_turn(inputs[i], experts.tables[0, i])
     evaluate(experts, 0, inputs, q[:3])
     evaluate(experts, 1, inputs, q[3:])
     return 1
@@ -90,21 +90,20 @@ def _in_halves(experts: Experts, inputs: Array, q: Array) -> int:
 @inlined
 def _from_patches(network: Proposer, inputs: Array, q: Array) -> int:
     """Ask each expert whose gate the pose passes; failing any answer, the nearest one."""
-    size, reaches = network.experts.inputs, stack_floats(LANES)
-    count, nearest, least = 0, 0, math.inf
-    for first in range(0, len(network.patches), LANES):
-        row = first // LANES * size * (size + 1)
-        offset = affine(network.gates, row, inputs[:size])
-        reach = offset * offset
-        for i in range(1, size):
-            offset = affine(network.gates, row + i * (size + 1), inputs[:size])
-            reach = larger(reach, offset * offset)
-        store(reaches, 0, reach)
-        for lane in range(min(LANES, len(network.patches) - first)):
-            if reaches[lane] < least:
-                nearest, least = first + lane, reaches[lane]
-            if reaches[lane] <= 1 and count < len(q):
-                count += _ask(network, first + lane, inputs, q[count])
+    inputs, count, nearest, least = inputs[: network.experts.inputs], 0, 0, math.inf
+    for first in range(0, len(network.patches), WIDTH):
+        reach = widened(0.0)
+        for i in range(len(inputs)):
+            row = (first // WIDTH * len(inputs) + i) * (len(inputs) + 1)
+            reach = max(reach, abs(affine(network.gates, row, inputs)))
+        if not below(reach, max(least, 1.0)):
+            continue
+        for expert in range(first, min(first + WIDTH, len(network.patches))):
+            own = lane(reach, expert - first)
+            if own < least:
+                nearest, least = expert, own
+            if own < 1 and count < len(q):
+                count += _ask(network, expert, inputs, q[count])
     if count == 0:
         _ask(network, nearest, inputs, q[0])
     return max(count, 1)
