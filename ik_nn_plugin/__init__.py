@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from .files.cell import Cell
     from .kinematics.solver import IKSolver
     from .kinematics.workspace import workspace
+    from .learning.calibrating import calibrate
     from .learning.training import train
+    from .model.calibration import Calibration
     from .model.parts import Shape
     from .model.poses import pose_from
     from .model.robot import Robot
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from .trajectory.trajectory import Trajectory
 
 __all__ = [
+    "Calibration",
     "Cancelled",
     "Cell",
     "Collision",
@@ -59,6 +62,7 @@ __all__ = [
     "StartCollides",
     "Trajectory",
     "Upright",
+    "calibrate",
     "line_path",
     "peak_use",
     "pose_from",
@@ -73,7 +77,9 @@ _HOMES = {
     "Cell": "files.cell",
     "IKSolver": "kinematics.solver",
     "workspace": "kinematics.workspace",
+    "calibrate": "learning.calibrating",
     "train": "learning.training",
+    "Calibration": "model.calibration",
     "Shape": "model.parts",
     "pose_from": "model.poses",
     "Robot": "model.robot",

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import Error, NoPlan, NoSolution
-from . import info, kinematics, motion, planning, run, training
+from . import calibrating, info, kinematics, motion, planning, run, training
 
 BAD_INPUT, NO_SOLUTION = 2, 3  # exit codes
 
@@ -28,6 +28,7 @@ app.command()(planning.trade_off)
 app.command()(planning.tune)
 app.command()(run.run)
 app.command()(training.train)
+app.command()(calibrating.calibrate)
 
 
 def main() -> None:

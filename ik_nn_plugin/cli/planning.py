@@ -13,6 +13,7 @@ from ..outputs import write_atomically
 from .motion import EnergyWeight, Output, Period, Report, Scaling, ToolSpeed, write_motion
 from .options import (
     Base,
+    CalibrationFile,
     CellFile,
     Force,
     Frame,
@@ -56,6 +57,7 @@ def plan(
     srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
     scene: SceneFile = None,
@@ -77,7 +79,7 @@ def plan(
     Example: ik-nn plan --cell cell.yaml --start 1,0.5,0,0,1,0 --goal -1,0.5,0,0,1,0 -o out.csv
     """
     require_free([output, report], force, cell, scene)
-    loaded = load_cell(robot, cell, limits, base, tip, srdf)
+    loaded = load_cell(robot, cell, limits, base, tip, srdf, calibration)
     planner = make_planner(loaded, tool, scene, margin)
     trajectory = planner.plan(
         *_ends(loaded, start, goal, pose, frame),
@@ -106,6 +108,7 @@ def trade_off(
     srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
     scene: SceneFile = None,
@@ -134,7 +137,7 @@ def trade_off(
 
     require_free([output, report], force, cell, scene, controllers)
     shares = numbers([weights], "--weights", 3)
-    loaded = load_cell(robot, cell, limits, base, tip, srdf)
+    loaded = load_cell(robot, cell, limits, base, tip, srdf, calibration)
     planner = make_planner(loaded, tool, scene, margin)
     options = planner.trade_off(
         *_ends(loaded, start, goal, pose, frame),
@@ -167,6 +170,7 @@ def tune(
     srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     scene: SceneFile = None,
     margin: Margin = None,
@@ -184,7 +188,9 @@ def tune(
     from ..planning.mamdani import UNTUNED, controllers_yaml
 
     require_free([output], force, cell, scene)
-    planner = make_planner(load_cell(robot, cell, limits, base, tip, srdf), tool, scene, margin)
+    planner = make_planner(
+        load_cell(robot, cell, limits, base, tip, srdf, calibration), tool, scene, margin
+    )
     found = tuning.blocked_moves(planner, 2 * moves, seed)
     tuned = tuning.tune(found[:moves], population, generations, seed)
     write_atomically(output, controllers_yaml(tuned).encode())
