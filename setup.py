@@ -5,6 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "ik_nn_plugin"
+PROGRAMS = ("ik_node", "trajectory_node", "sim_node", "describe_arm")
 SHARED = [file for folder in ("launch", "urdf", "config") for file in Path(folder).rglob("*.*")]
 
 setup(
@@ -37,7 +38,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"ik-nn = {NAME}.start:command",
-            *(f"{n} = {NAME}.start:{n}" for n in ("ik_node", "trajectory_node", "sim_node")),
+            *(f"{name} = {NAME}.start:{name}" for name in PROGRAMS),
         ]
     },
 )

@@ -3,21 +3,12 @@
 import shlex
 import sys
 from importlib import import_module, metadata
-from types import ModuleType
 
 _ROS = (
     "Source ROS 2 and this workspace, after: rosdep install --ignore-src -y "
     "--from-paths src src/ik_nn_plugin/interfaces"
 )
-_ROS_NAMES = ("rcl", "launch", "ament_", "ik_nn_interfaces")
-
-
-def imported(name: str) -> ModuleType:
-    """One of the package's modules; or an exit, with the command that installs what it lacks."""
-    try:
-        return import_module(f".{name}", __package__)
-    except ModuleNotFoundError as error:
-        sys.exit(_advice(error))
+_ROS_NAMES = ("rcl", "ik_nn_interfaces")
 
 
 def _advice(error: ModuleNotFoundError) -> str:
@@ -38,9 +29,10 @@ def _advice(error: ModuleNotFoundError) -> str:
 
 
 def _run(name: str) -> None:
+    """Or exit, with the command that installs what is missing."""
     try:
-        imported(name).main()
-    except ModuleNotFoundError as error:  # the command's verbs import as they run
+        import_module(f".{name}", __package__).main()
+    except ModuleNotFoundError as error:
         sys.exit(_advice(error))
 
 
@@ -58,3 +50,7 @@ def trajectory_node() -> None:
 
 def sim_node() -> None:
     _run("ros.sim_node")
+
+
+def describe_arm() -> None:
+    _run("ros.description")

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ik_nn_plugin.start import imported
+from ik_nn_plugin.ros import bringup
+from ik_nn_plugin.ros.hardware import HARDWARE
+from ik_nn_plugin.ros.launching import SWITCH, argument, launch_description
 
 
 def generate_launch_description() -> Any:
-    bringup, launching = imported("ros.bringup"), imported("ros.launching")
-    argument = launching.argument
     own = [
-        argument("hardware", "mock", "What drives the arm.", list(bringup.HARDWARE)),
+        argument("hardware", "mock", "What drives the arm.", list(HARDWARE)),
         argument("address", "", "The robot controller's IP address. abb and nachi need it."),
         argument("initial_positions", "", "A simulated arm's joint values, separated by commas."),
-        argument("gui", "false", "Open Gazebo's window.", launching.SWITCH),
+        argument("gui", "false", "Open Gazebo's window.", SWITCH),
     ]
-    return launching.launch_description(own, bringup.actions)
+    return launch_description(own, bringup.actions)

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from ik_nn_plugin.start import imported
+from ik_nn_plugin.ros.launching import SWITCH, argument, launch_description, motion_nodes
 
 
 def generate_launch_description() -> Any:
-    launching = imported("ros.launching")
-    argument = launching.argument
     own = [
         argument("controller", "joint_trajectory_controller", "The trajectory controller's name."),
-        argument("simulated", "false", "Declare the arm simulated: no caps.", launching.SWITCH),
+        argument("simulated", "false", "Declare the arm simulated: no caps.", SWITCH),
         argument(
             "move_group",
             "auto",
@@ -18,9 +16,9 @@ def generate_launch_description() -> Any:
             ["auto", "beside", "replace"],
         ),
     ]
-    return launching.launch_description(
+    return launch_description(
         own,
-        lambda given: launching.motion_nodes(
+        lambda given: motion_nodes(
             given,
             given["move_group"],
             controller=given["controller"],

@@ -45,6 +45,8 @@ class OrientationBox(NamedTuple):
         tilt, turn = _SHARE * self.tolerances[[tight, loose]]
         if self.rotation_axes_in_base is not None:
             tilt *= np.sinc(min(turn, math.pi) / (2 * math.pi))  # a turn magnifies the other parts
+        elif loose == 1:
+            tilt *= math.sqrt(1 - math.sin(min(turn, 1.3)))  # x and z draw together as y turns
         bounds = [(tight, loose, tilt), (loose, middle, turn / (1 + tilt))]
         return [
             Upright(

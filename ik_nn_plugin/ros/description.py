@@ -1,6 +1,11 @@
-"""The URDF and the controllers' settings with which ros2_control drives an arm."""
+"""The URDF and the controllers' settings with which ros2_control drives an arm.
 
-from typing import Any, NamedTuple
+bringup.launch.py runs this as the program `describe_arm`, on the Python that has our dependencies.
+"""
+
+import json
+import sys
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
@@ -8,42 +13,35 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from ..errors import Error
-from ..inputs import Array
+from ..inputs import Array, finite
 from ..model.bundled import CONFIG
 from ..model.parts import inertia_tensor
 from ..model.robot import Robot
 from ..model.urdf import parse_xml, read_tree
+from ..trajectory.retiming import require_timing_limits
+from .hardware import CONTROLLER, HARDWARE, Hardware
+from .sources import read_cell
 
-CONTROLLER = "joint_trajectory_controller"
-_BOTH = ("position", "velocity")
 _LEAST_MASS, _LEAST_INERTIA = 0.01, 1e-6  # Gazebo drops a lighter link, with all that it carries
 
 
-class Hardware(NamedTuple):
-    plugin: str  # empty where sim_node stands in for ros2_control
-    parameters: dict[str, str]
-    address_key: str = ""  # the parameter that takes a real controller's address
-    commands: tuple[str, ...] = ("position",)
-    states: tuple[str, ...] = _BOTH
-    rate: int = 250  # of the control loop, in Hz
-
-    @property
-    def simulated(self) -> bool:
-        return not self.address_key
-
-
-HARDWARE = {
-    "mujoco": Hardware("", {}),
-    "mock": Hardware("mock_components/GenericSystem", {"calculate_dynamics": "true"}),
-    "gazebo": Hardware("gz_ros2_control/GazeboSimSystem", {}),
-    "abb": Hardware(
-        "abb_hardware_interface/ABBSystemHardware",
-        {"rws_port": "80", "egm_port": "6511"},
-        "rws_ip",
-        commands=_BOTH,
-    ),
-    "nachi": Hardware("nachi_mz04/RobotSystem", {}, "nachi_ip", states=("position",), rate=40),
-}
+def describe(sources: dict[str, str], given: dict[str, str], settings_file: str) -> dict[str, Any]:
+    """For the parameters that name a robot, and the launch's arguments."""
+    name, address, robot = given["hardware"], given["address"], read_cell(sources).robot
+    require_timing_limits(robot)
+    require_suitable(name, robot, address)
+    start = np.clip(0, robot.limits.lower, robot.limits.upper)
+    if words := given["initial_positions"].strip("[]").replace(",", " ").split():
+        start = finite(words, "initial_positions", (robot.dof,))
+        robot.limits.require_inside(start[None], "initial_positions")
+    root = control_description(robot, HARDWARE[name], address, start)
+    if name == "gazebo":
+        fit_for_gazebo(root, settings_file, given["namespace"] or "/")
+    return {
+        "urdf": tostring(root, "unicode"),
+        "start": start.tolist(),
+        "settings": controller_settings(robot, HARDWARE[name], given["use_sim_time"] == "true"),
+    }
 
 
 def control_description(robot: Robot, hardware: Hardware, address: str, start: Array) -> Element:
@@ -125,10 +123,6 @@ def _inertial(moments: Array) -> Element:
     return element
 
 
-def description_text(root: Element) -> str:
-    return tostring(root, "unicode")
-
-
 def controller_settings(robot: Robot, hardware: Hardware, sim_time: bool) -> dict[str, Any]:
     """config/controllers.yaml, completed for one arm."""
     settings = yaml.safe_load((CONFIG / "controllers.yaml").read_text())
@@ -155,3 +149,11 @@ def require_suitable(name: str, robot: Robot, address: str) -> None:
         raise Error(f"The {name} driver cannot drive the {robot.name}.")
     if name == "abb" and not all(joint.startswith("joint") for joint in robot.joint_names):
         raise Error("The abb driver names the joints joint_1 and so on, so it takes no prefix.")
+
+
+def main() -> None:
+    """`describe`, from JSON on the standard input to JSON on the standard output."""
+    try:
+        json.dump(describe(*json.load(sys.stdin)), sys.stdout)
+    except Error as error:
+        sys.exit(str(error))

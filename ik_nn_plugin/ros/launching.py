@@ -1,4 +1,7 @@
-"""What the launch files share: their arguments, and our two nodes."""
+"""What the launch files share: their arguments, and our two nodes.
+
+`ros2 launch` runs on the system's Python, so nothing here may import what pip installs.
+"""
 
 import os
 from collections.abc import Callable, Mapping

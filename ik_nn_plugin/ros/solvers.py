@@ -45,7 +45,8 @@ class Solvers:
     def for_frame(self, pose_frame_in_tip: Array | None, free: str = "") -> IKSolver:
         """One that puts another frame than the TCP on its poses. None is the tip's."""
         offset = b"" if pose_frame_in_tip is None else pose_frame_in_tip.tobytes()
-        return self._cached(_with_tcp(self._node.cell.robot, offset), self._default, "", free, ())
+        method = self._default if free in ("", "none") else "auto"
+        return self._cached(_with_tcp(self._node.cell.robot, offset), method, "", free, ())
 
     def _build(
         self, robot: Robot, method: str, branch: str, free: str, spins: tuple[float, ...]

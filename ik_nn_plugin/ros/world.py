@@ -118,7 +118,12 @@ class Snapshot:
 
     @cached_property
     def _bodies(self) -> Array:
-        return body_poses(self._linkage.rows, self.q[None].copy())[0]
+        """The chain's come from the robot itself, which applies its calibration."""
+        robot, linkage, last = self.cell.robot, self._linkage, len(self.cell.robot.arm.joints)
+        poses = body_poses(linkage.rows, self.q[None].copy())[0]
+        poses[:last] = robot.body_poses(self.q)[:last]
+        poses[last] = robot.fk(self.q) @ np.linalg.inv(linkage.links[robot.tip].pose @ robot.tcp)
+        return poses
 
 
 @lru_cache(maxsize=8)

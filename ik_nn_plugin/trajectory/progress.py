@@ -36,8 +36,8 @@ class Progress:
             positions, velocities, _ = self.curve.sample(times)
             misses = np.abs(positions - q).max(axis=1)
             # A motion that turns back passes each position twice.
-            backward = False if qd is None else velocities @ qd < 0
-            best = int(np.argmin(misses * (1 + backward) + _TIE * np.abs(times - expected)))
+            against = 0 if qd is None else _BEHIND * np.abs(qd).max() * (velocities @ qd < 0)
+            best = int(np.argmin(misses + against + _TIE * np.abs(times - expected)))
             low, high = times[max(best - 1, 0)], times[min(best + 1, _SAMPLES - 1)]
         if step > 0:
             rate = (times[best] - self.time) / step
