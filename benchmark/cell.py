@@ -171,7 +171,7 @@ def _client(namespace: str, count: int, seed: int) -> int:
                 return reply.error_code.val == reply.error_code.INVALID_GOAL_CONSTRAINTS
             return bool(points) and np.allclose(points[-1].positions, goal)
 
-        mix = [solve, inverse, forward, validity] * 12 + [plan]
+        mix = [solve, inverse, forward, validity] * 24 + [plan]
         for k, q in enumerate(_clear_joints(robot, count, seed)):
             try:
                 right = mix[k % len(mix)](q, k % 10 == 9)

@@ -131,10 +131,13 @@ def test_a_box_of_orientations_holds_its_cones(tolerances, by_vector):
     frame, target, axes = Rotation.random(3, 1).as_matrix()
     box = OrientationBox(frame, target, np.array(tolerances), axes if by_vector else None)
     vectors = np.random.default_rng(0).uniform(-1, 1, (2000, 3)) * np.minimum(tolerances, 1.5)
+    vectors[::2] *= np.logspace(-3, 0, 1000)[:, None]
     turns = Rotation.from_rotvec(vectors @ (axes.T @ target if by_vector else np.eye(3)))
     poses = np.tile(np.eye(4), (len(vectors), 1, 1))
     poses[:, :3, :3] = target @ turns.as_matrix() @ frame.T
-    assert_allclose(box.errors(poses), np.abs(vectors if by_vector else turns.as_euler("XYZ")))
+    assert_allclose(
+        box.errors(poses), np.abs(vectors if by_vector else turns.as_euler("XYZ")), 0, 1e-9
+    )
     inside = np.ones(len(poses), bool)
     for tilt, axis, direction in box.cones():
         inside &= poses[:, :3, :3] @ axis @ direction > np.cos(tilt)

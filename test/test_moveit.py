@@ -252,6 +252,19 @@ def test_the_scene_follows_its_topics(client):
     assert list(poses()) == ["a"]
 
 
+def test_a_large_scene_and_an_obstacle_named_as_a_work_object(client):
+    began = time.perf_counter()
+    for k in range(1000):
+        client.publish("collision_object", box(f"box{k}", (0.01,) * 3, (1.5, k / 100 - 5, 0)))
+    assert apply(client, box("pipe", (0.05,) * 3, ROBOT.fk(LEFT)[:3, 3]))
+    loaded = time.perf_counter()
+    assert "pipe" in compute_ik(client, link_pose(LEFT), avoid_collisions=True).error_code.message
+    solved = time.perf_counter()
+    assert plan(client, joint_goal(RIGHT)).error_code.val == Codes.SUCCESS
+    print(f"FIGURE scene, IK, plan: {np.diff([began, loaded, solved, time.perf_counter()])} s")
+    assert len(scene_of(client).world.collision_objects) == 1001
+
+
 def test_a_held_object_moves_with_the_arm_and_survives_a_round_trip(client):
     grip = ROBOT.fk(HOME) @ ik.pose_from((0, 0, 0.05))
     assert apply(client, box("part", (0.04, 0.04, 0.04), grip[:3, 3]))

@@ -1,5 +1,6 @@
 """What the three nodes share: parameters, finding the robot, and running until told to stop."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -145,6 +146,7 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         sys.exit(f"Error: {error}")
     for kind in signals:
         signal.signal(kind, lambda *_: setattr(node, "stopping", True))
+    node.when_loaded(gc.freeze)  # or each full collection would stall the node for 50 ms
     node.when_loaded(lambda: node.get_logger().info(f"ready: {node.cell.robot.name}"))
     executor = SingleThreadedExecutor()
     executor.add_node(node)

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from rclpy.task import Future
 
-from .messages import Canceled
+from .messages import Canceled, NotReady
 from .robot_node import RobotNode
 
-MAX_WORKERS = 4  # plans at once; more wait for their turn
+MAX_WORKERS, MAX_REQUESTS = 4, 100  # plans at once; and with those that wait for their turn
 Interruption = Callable[[], str]  # why to give up, or nothing
 Result = TypeVar("Result")
 
@@ -77,6 +77,8 @@ class Waiter:
         urgent: bool = False,
     ) -> Result:
         """An interruption does not wait for the work, which can ask whether it is dropped."""
+        if not urgent and self._node.goals > MAX_REQUESTS:
+            raise NotReady(f"More than {MAX_REQUESTS} requests are waiting. Try again later.")
         dropped = threading.Event()
         future = self.start(lambda: work(dropped.is_set), urgent)
         try:

@@ -77,6 +77,15 @@ class Snapshot:
         frame = frame.removeprefix("/") or self.model_frame
         if (placement := self._placement(frame)) is None:
             return self.pose_of(self.model_frame) @ self.transform(self.model_frame, frame)
+        return self._in_base(placement)
+
+    def pose_of_object(self, name: str) -> Array:
+        """As `pose_of`, even if a work object or a tool has the same name."""
+        if (placement := self._object_placement(name)) is None:
+            raise UnknownFrame(f"The frame in which {name} is placed is unknown.")
+        return self._in_base(placement)
+
+    def _in_base(self, placement: tuple[int, Array]) -> Array:
         body, pose = placement
         return self._bodies[body] @ pose if body else pose
 
@@ -101,16 +110,18 @@ class Snapshot:
             )
         if frame in linkage.links:
             return linkage.links[frame]
-        if thing := self.scene.objects.get(frame) or self.scene.attached.get(frame):
-            parent, pose = thing.frame or cell.robot.base, thing.pose
-        elif frame in self.frames:
+        if frame in cell.tools:
+            return _carried(self._placement(cell.robot.tip), cell.tools[frame].tcp)
+        if frame in self.frames:
             parent, pose = self.frames[frame]
-        elif frame in cell.tools:
-            parent, pose = cell.robot.tip, cell.tools[frame].tcp
-        else:
+            return _carried(self._object_placement(parent) or self._placement(parent), pose)
+        return self._object_placement(frame)
+
+    def _object_placement(self, name: str) -> tuple[int, Array] | None:
+        thing = self.scene.objects.get(name) or self.scene.attached.get(name)
+        if thing is None or thing.frame in self.scene.objects:
             return None
-        above = self._placement(parent)
-        return above and (above[0], above[1] @ pose)
+        return _carried(self._placement(thing.frame or self.cell.robot.base), thing.pose)
 
     @property
     def _linkage(self) -> Linkage:
@@ -124,6 +135,10 @@ class Snapshot:
         poses[:last] = robot.body_poses(self.q)[:last]
         poses[last] = robot.fk(self.q) @ np.linalg.inv(linkage.links[robot.tip].pose @ robot.tcp)
         return poses
+
+
+def _carried(parent: tuple[int, Array] | None, pose: Array) -> tuple[int, Array] | None:
+    return None if parent is None else (parent[0], parent[1] @ pose)
 
 
 @lru_cache(maxsize=8)

@@ -39,7 +39,7 @@ class Mirror:
             raise NotReady(f"move_group's planning scene cannot be used: {error}") from None
         own = mirrored.cell.scene
         for name, thing in own.objects.items() if own else ():
-            if not mirrored.knows(name):
+            if name not in mirrored.scene.objects and name not in mirrored.scene.attached:
                 mirrored.scene.add(name, thing.shapes, thing.pose, thing.frame)
         self._world.adopt(mirrored, with_joints=False)
 

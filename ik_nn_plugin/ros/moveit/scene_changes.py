@@ -105,7 +105,7 @@ class Edit:
         if thing.operation == CollisionObject.REMOVE:
             held = {n: s for n, s in scene.attached.items() if link in ("", s.frame)}
             for gone in self._named(name, held):
-                scene.add(gone, held[gone].shapes, self._between(self._root, gone), self._root)
+                scene.add(gone, held[gone].shapes, self._lying(self._root, gone), self._root)
             return
         if link not in self.snapshot.cell.robot.arm.tree.links:
             raise UnknownLink(f"{name} cannot be attached to '{link:.80}', which is no link.")
@@ -116,7 +116,7 @@ class Edit:
         if old is not None and thing.operation == CollisionObject.MOVE:
             shapes, pose = list(old.shapes), self._pose_in(link, thing)
         elif old is not None and not (thing.primitives or thing.meshes or thing.planes):
-            shapes, pose = list(old.shapes), self._between(link, name)
+            shapes, pose = list(old.shapes), self._lying(link, name)
         else:
             shapes, pose = self._built(thing, link)
         scene.attach(name, link, shapes, pose, touched, mass)
@@ -159,7 +159,7 @@ class Edit:
             pose, shapes = pose @ shapes[0].pose, [replace(shapes[0], pose=np.eye(4))]
         old = self.scene.objects.get(name) or self.scene.attached.get(name)
         if message.operation == CollisionObject.APPEND and old is not None and shapes:
-            kept = self._between(frame, name)
+            kept = self._lying(frame, name)
             shift, pose = np.linalg.inv(kept) @ pose, kept
             shapes = [*old.shapes, *(shape.moved(shift) for shape in shapes)]
         else:
@@ -170,6 +170,9 @@ class Edit:
 
     def _pose_in(self, frame: str, message: CollisionObject) -> Array:
         return self._between(frame, message.header.frame_id) @ placed(message.pose, message.id)
+
+    def _lying(self, frame: str, name: str) -> Array:
+        return np.linalg.inv(self.snapshot.pose_of(frame)) @ self.snapshot.pose_of_object(name)
 
     def _between(self, target: str, source: str) -> Array:
         if (source or self._root) == target:

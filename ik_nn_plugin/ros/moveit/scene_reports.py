@@ -1,5 +1,7 @@
 """A snapshot as MoveIt's messages."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from geometry_msgs.msg import TransformStamped, Vector3
 from moveit_msgs.msg import (
@@ -19,6 +21,8 @@ from ...planning.scene import ANYTHING, Solid
 from ..messages import pose_message
 from ..world import Snapshot
 from .objects import object_message
+
+_written: "WeakKeyDictionary[Solid, tuple[Array, CollisionObject]]" = WeakKeyDictionary()
 
 
 def fill_joints(state: RobotState, snapshot: Snapshot, q: Array) -> None:
@@ -57,7 +61,7 @@ def scene_message(snapshot: Snapshot, components: int = 0) -> PlanningScene:
     to_root = np.linalg.inv(snapshot.pose_of(root))
     for name, thing in scene.objects.items():
         if wanted & Parts.WORLD_OBJECT_GEOMETRY:
-            pose = to_root @ snapshot.pose_of(name)
+            pose = thing.pose if thing.frame == root else to_root @ snapshot.pose_of_object(name)
             message.world.collision_objects.append(_object(snapshot, name, thing, root, pose))
         elif wanted & Parts.WORLD_OBJECT_NAMES:
             message.world.collision_objects.append(CollisionObject(id=name))
@@ -78,11 +82,15 @@ def scene_message(snapshot: Snapshot, components: int = 0) -> PlanningScene:
 def _object(
     snapshot: Snapshot, name: str, thing: Solid, frame: str, pose: Array
 ) -> CollisionObject:
+    """Kept until the object changes, because the whole scene is sent after each change."""
+    if thing in _written and np.array_equal(_written[thing][0], pose):
+        return _written[thing][1]
     message = object_message(name, thing, frame, pose)
     for subframe, (parent, own) in snapshot.frames.items():
         if parent == name:
             message.subframe_names.append(subframe.removeprefix(f"{name}/"))
             message.subframe_poses.append(pose_message(own))
+    _written[thing] = pose, message
     return message
 
 
