@@ -13,6 +13,7 @@ from ..kinematics.solver import IKSolver
 from ..model.poses import poses_from_rows, rows_from_poses
 from ..model.robot import Robot
 from ..networks.network import Network
+from .kernels import load_kernels
 from .robot_node import RobotNode
 
 MAX_SOLVERS = 64
@@ -31,10 +32,10 @@ class Solvers:
 
     def prepare(self, cell: Cell) -> None:
         self._network = Network.load(self._file) if self._file else None
+        load_kernels(_compile_kernels)
         # Which kernels the default method needs depends on the arm.
         solver = self._build(cell.robot, self._default, "", "", ())
         solver.solve_batch(cell.robot.fk([np.clip(0.1, *cell.robot.limits.table[:2])]))
-        _compile_kernels()
 
     def get(self, request: Any, robot: Robot | None = None) -> IKSolver:
         """For a request's method, branch, free and spin_range; and its tool, if no `robot`."""

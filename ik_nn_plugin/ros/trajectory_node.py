@@ -16,6 +16,7 @@ from ..trajectory.retiming import require_timing_limits
 from .execution import Execution
 from .goals import serve_action
 from .job_plans import PHASES, Job, RowError, plan_job
+from .kernels import load_kernels
 from .messages import LATCHED, outcome_of
 from .motions import Motions
 from .move_plans import compile_kernels, plan_move
@@ -49,7 +50,7 @@ class TrajectoryNode(RobotNode):
     def prepare(self, cell: Cell) -> None:
         require_timing_limits(cell.robot)
         self._solvers.prepare(cell)
-        compile_kernels()
+        load_kernels(compile_kernels)
         self._motions.prepare(World(cell, self._transform))
         try:
             self._motions.planner(self._motions.world.snapshot(), cell.robot)

@@ -185,3 +185,13 @@ class World:
         """Make a changed snapshot's scene the current one."""
         scene, frames = changed.scene, changed.frames
         self._latest = changed if with_joints else replace(self._latest, scene=scene, frames=frames)
+
+
+def compile_kernels() -> None:
+    """Those for frames and for single configurations. Any robot will do."""
+    scene = Scene()
+    scene.add_sphere("ball", 0.1)
+    snapshot = World(Cell(Robot.load("irb140"), scene=scene)).snapshot()
+    snapshot.pose_of("tool0")
+    snapshot.planner().is_clear(snapshot.q)
+    snapshot.planner().contacts(snapshot.q)

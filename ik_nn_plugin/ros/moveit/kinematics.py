@@ -10,10 +10,11 @@ from sensor_msgs.msg import JointState
 
 from ...errors import Error
 from ...inputs import Array
+from ..kernels import load_kernels
 from ..messages import pose_message, read_pose
 from ..robot_node import RobotNode
 from ..solvers import Solvers
-from ..world import Snapshot, UnknownLink, World
+from ..world import Snapshot, UnknownLink, World, compile_kernels
 from .codes import Codes, Refusal, fill_code
 from .constraints import tests_of
 from .groups import require_group
@@ -37,12 +38,10 @@ class KinematicsServer:
         node.when_loaded(self._warm_up)
 
     def _warm_up(self) -> None:
-        """Compile the collision kernels. An arm that cannot be checked is refused by request."""
-        snapshot = self._current()
-        snapshot.pose_of(snapshot.cell.robot.tip)
+        """An arm whose collisions cannot be checked is refused when a request needs that."""
+        load_kernels(compile_kernels)
         with suppress(Error):
-            snapshot.shared_planner.is_clear(snapshot.q)
-            snapshot.shared_planner.contacts(snapshot.q)
+            _ = self._current().shared_planner
 
     def withdraw(self) -> None:
         for service in self._services:
