@@ -17,6 +17,7 @@ from .problems import Roboplan, problems, ur5
 from .retiming import Peer
 from .timing import heading, row
 
+BATCH = 25
 Result = TypeVar("Result")
 
 
@@ -41,37 +42,36 @@ def collides(peer: Roboplan, trajectory: ik.Trajectory) -> bool:
 
 
 def benchmark_problems() -> None:
-    robot = ur5().with_limits(effort=np.inf)
-    rows: list[tuple[float, ...]] = []
-    invalid, unsolved, collisions = 0, 0, 0
-    for problem in problems():
-        peer, peer_setup = timed(Roboplan, problem)
-        if peer.collides(problem.start) or peer.collides(problem.goal):
-            invalid += 1
-            continue
-        planner, setup = timed(ik.Planner, robot, problem.scene)
-        try:
-            if not rows:
-                planner.plan(problem.start, problem.goal)  # loads the kernels
-            trajectory, ours = timed(planner.plan, problem.start, problem.goal)
-        except ik.NoPlan:
-            unsolved += 1
-            continue
-        path, search = timed(peer.path)
-        (duration, _), timing = timed(Peer(robot, spline_through(path), 0).solve)
-        collisions += collides(peer, trajectory)
-        rows.append(
-            (
-                ours,
-                setup,
-                trajectory.duration,
-                search + timing,
-                peer_setup,
-                duration,
-                problem.seconds,
+    """Each tool takes a batch of problems in turn, once each, with their scenes set up."""
+    robot, everything = ur5().with_limits(effort=np.inf), list(problems())
+    ik.Planner(robot, everything[0].scene).plan(
+        everything[0].start, everything[0].goal
+    )  # loads the kernels
+    ours, its, cold, collisions = [], [], [], 0
+    for first in range(0, len(everything), BATCH):
+        batch = [
+            (problem, *timed(Roboplan, problem)) for problem in everything[first : first + BATCH]
+        ]
+        batch = [
+            (p, peer, setup)
+            for p, peer, setup in batch
+            if not any(map(peer.collides, (p.start, p.goal)))
+        ]
+        planners = [timed(ik.Planner, robot, problem.scene) for problem, _, _ in batch]
+        plans = [
+            timed(planner.plan, p.start, p.goal) for (planner, _), (p, _, _) in zip(planners, batch)
+        ]
+        for (problem, peer, its_setup), (planner, setup), (motion, seconds) in zip(
+            batch, planners, plans
+        ):
+            ours.append((seconds, setup, motion.duration))
+            path, search = timed(peer.path)
+            (duration, _), timing = timed(Peer(robot, spline_through(path), 0).solve)
+            its.append((search + timing, its_setup, duration))
+            cold.append(
+                (timed(planner.plan, problem.start, problem.goal)[1], setup, motion.duration)
             )
-        )
-    table = np.array(rows)
+            collisions += collides(peer, motion)
     heading(
         "MotionBenchMaker, UR5",
         "Tool",
@@ -79,17 +79,17 @@ def benchmark_problems() -> None:
         "95th percentile",
         "Set-up ms",
         "Mean motion s",
+        "Ratio",
     )
-    for name, (seconds, setup, duration) in (
-        ("plan", table.T[:3]),
-        ("roboplan, copp-py", table.T[3:6]),
-    ):
-        figures = 1e3 * np.median(seconds), 1e3 * np.percentile(seconds, 95), 1e3 * np.median(setup)
-        row(name, *(f"{value:.3g}" for value in (*figures, np.mean(duration))))
+    rivals = {"plan": ours, "plan, straight after the peer": cold, "roboplan and copp-py": its}
+    for name, rows in rivals.items():
+        times, setups, durations = np.array(rows).T
+        figures = *1e3 * np.percentile(times, (50, 95)), 1e3 * np.median(setups), durations.mean()
+        ratio = np.median(its, axis=0)[0] / np.median(times)
+        row(name, *(f"{value:.3g}" for value in figures), f"{ratio:.1f}x")
     print(
-        f"\n{np.median(table[:, 3]) / np.median(table[:, 0]):.1f}x by the medians. {len(rows)} "
-        f"solved, {unsolved} not, {invalid} invalid; {collisions} collide at 1 kHz. "
-        f"Reading a scene's YAML takes {1e3 * np.median(table[:, 6]):.2g} ms."
+        f"\nAll {len(ours)} valid problems of {len(everything)} were solved; {collisions} collide "
+        f"at 1 kHz. A scene reads in {1e3 * np.median([p.seconds for p in everything]):.2g} ms."
     )
 
 
@@ -126,7 +126,10 @@ def large_scene(build: Callable[[int], ik.Scene], count: int) -> list[str]:
     ends = q[planner.is_clear(q)]
     seconds = [timed(planner.plan, start, goal)[1] for start, goal in zip(ends[:20], ends[20:])]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    return [f"{value:.3g}" for value in (setup, 1e3 * np.median(seconds), 1e3 * max(seconds), peak)]
+    return [
+        *(f"{v:.3g}" for v in (setup, 1e3 * np.median(seconds), 1e3 * max(seconds))),
+        f"{peak:,.0f}",
+    ]
 
 
 def run() -> None:

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from collision_oracle import Coal
 from conftest import ROOT
 from numpy.testing import assert_allclose
 from oracle import assert_within_limits
@@ -160,3 +161,56 @@ def test_a_table_can_hold_arcs_and_blends(run, tmp_path):
     assert (code, "line 2: The process speed" in err) == (3, True)
     code, out, _ = run(*weld, "--lead-in-mm", 10, "--lead-out-mm", 10)
     assert (code, bool(re.search(r"peak tool speed +(49|50)", out))) == (0, True)
+
+
+PUMA_CELL = ROOT / "examples/puma_cell.yaml"
+MOVE = ("--cell", PUMA_CELL, "--start", "0.9,-0.1,-1.3,0,0,0", "--goal", "-0.7,-0.1,-1.3,0,0,0")
+
+
+def test_plan_writes_a_clear_motion_and_draws_the_scene(run, tmp_path):
+    code, out, _ = run("plan", *MOVE, "-o", "out.csv", "--report", "out.html", "--margin", 0.03)
+    q = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1)[:, 1:7]
+    cell = ik.Cell.load(PUMA_CELL)
+    assert code == 0
+    assert_allclose(q[[0, -1], 0], [0.9, -0.7])
+    assert min(map(Coal(cell.robot, cell.scene).clearance, q)) > 0.03
+    assert re.search(r"clearance +\d+", out)
+    assert '"obstacles"' in (tmp_path / "out.html").read_text()
+
+
+def test_plan_goes_to_a_pose_and_names_what_blocks_one(run, tmp_path):
+    assert run("plan", *MOVE[:4], "--pose", "0.5,-0.4,0.7,0,1,0,0", "-o", "a.csv")[0] == 0
+    end = np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1)[-1, 1:7]
+    assert_allclose(ik.Robot.load("puma560").fk(end)[:3, 3], [0.5, -0.4, 0.7], atol=1e-8)
+    code, _, error = run("plan", *MOVE[:4], "--pose", "0.7,0,0.7,0,1,0,0", "-o", "b.csv")
+    assert code == 3
+    assert re.search("The goal collides.*divider", error)
+    assert run("plan", *MOVE[:4], "-o", "b.csv")[0] == 2
+    assert not (tmp_path / "b.csv").exists()
+
+
+def test_waypoints_and_lines_are_checked_against_the_scene(run, tmp_path):
+    names = ",".join(f"joint_{k}" for k in range(1, 7))
+    (tmp_path / "joints.csv").write_text(f"{names}\n{MOVE[3]}\n{MOVE[5]}\n")
+    (tmp_path / "line.csv").write_text("x,y,z,qx,qy,qz,qw\n.6,.3,.7,0,1,0,0\n.6,-.3,.7,0,1,0,0\n")
+    for verb, table in (("retime", "joints.csv"), ("path", "line.csv")):
+        code, _, error = run(verb, table, "--cell", PUMA_CELL, "-o", "out.csv")
+        assert (code, "divider" in error, (tmp_path / "out.csv").exists()) == (3, True, False)
+
+
+def test_trade_off_lists_options_and_writes_the_picked_one(run, tmp_path):
+    _, out, _ = run("trade-off", *MOVE, "--weights", "1,0,0", "--clearance-mm", 40, "-o", "a.csv")
+    rows = re.findall(r"^([ *]) +([\d.]+) +[\d.]+ +([\d.]+)$", out, re.MULTILINE)
+    ((_, seconds, clearance),) = (row for row in rows if row[0] == "*")
+    assert len(rows) >= 5
+    assert float(clearance) >= 40
+    end = np.loadtxt(tmp_path / "a.csv", delimiter=",", skiprows=1)[-1, 0]
+    assert end == pytest.approx(float(seconds), abs=1e-3)
+
+
+def test_tune_writes_controllers_that_trade_off_takes(run):
+    sizes = ("--moves", 1, "--population", 4, "--generations", 2)
+    _, out, _ = run("tune", "--cell", PUMA_CELL, *sizes, "-o", "mine.yaml")
+    untuned, tuned = map(float, re.search(r"tuned on +(\S+) +(\S+)", out).groups())
+    assert tuned <= untuned
+    assert run("trade-off", *MOVE, "--method", "fuzzy", "--controllers", "mine.yaml")[0] == 0

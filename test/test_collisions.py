@@ -225,6 +225,7 @@ def test_a_copy_is_not_reached_by_changes():
         (lambda s: s.add_sphere("", 1), "name"),
         (lambda s: s.add_sphere("a", 5000), "in metres"),
         (lambda s: s.add_mesh("a", np.eye(3), [[0, 1, 3]]), "number its vertices"),
+        (lambda s: s.add_mesh("a", 400 * np.eye(3), [[0, 1, 2]]), "in metres"),
         (lambda s: s.add_mesh("a", "nowhere.stl"), "not found"),
         (lambda s: s.add("a", []), "at least one shape"),
         (lambda s: s.remove("a"), "Unknown object"),

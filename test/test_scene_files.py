@@ -115,6 +115,7 @@ def test_a_file_is_in_the_world_and_not_in_the_base(tmp_path, irb140):
         ("a.yaml", YAML.replace("id: sheet", "id: shelf unit"), "id of its own"),
         ("a.yaml", YAML.replace("[0.4, 0.05]", "[0.4]"), "dimensions of shelf unit"),
         ("a.yaml", YAML.replace("type: 1", "type: torus"), "torus"),
+        ("a.yaml", YAML.replace("0, 0, 0.5", "0, 0, 500"), "millimetres"),
         ("a.yaml", "world: {octomap: {octomap: {data: [1]}}}", "octomap"),
         ("a.yaml", "world: " + "[" * 50_000, "nested too deeply"),
         ("a.scene", TEXT[:-20], "cut short"),

@@ -19,7 +19,7 @@ from .parts import SIZE_NAMES, Mesh, Shape
 from .poses import rigid_pose
 
 MAX_TRIANGLES, MAX_MEGABYTES = 2_000_000, 200
-MAX_SIZE = 1000.0  # metres
+MAX_SIZE, MAX_MESH_SIZE = 1000.0, 50.0  # metres; anything larger is in millimetres
 FORMATS = ("stl", "obj", "dae", "ply", "off", "glb")
 _SIDES = 32
 
@@ -48,8 +48,8 @@ def solid(shape: Shape, name: str, folder: Path | None = None) -> Shape:
         extent = np.abs(mesh.vertices * size).max()
     elif min(size) < 0:
         raise Error(f"The size of {name}'s {shape.kind} must not be negative, but is {size}.")
-    if extent > MAX_SIZE:
-        raise Error(f"The {shape.kind} of {name} measures {extent:g} m. Give it in metres.")
+    if extent > (MAX_SIZE if mesh is None else MAX_MESH_SIZE):
+        raise Error(f"The {shape.kind} of {name} measures {extent:g} m. Scale it to be in metres.")
     pose = rigid_pose(shape.pose, f"The pose of {name}")
     return replace(shape, size=tuple(size), pose=pose, mesh=mesh)
 

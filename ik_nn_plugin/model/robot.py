@@ -182,7 +182,7 @@ class Robot:
         q = self._joint_values(q, "q")
         poses = np.roll(frame_poses(self.chain, np.atleast_2d(q), 0), 1, axis=1)
         poses[:, 0] = np.eye(4)
-        return poses.reshape(*q.shape[:-1], -1, 4, 4)
+        return poses.reshape(*q.shape[:-1], len(self.chain), 4, 4)
 
     def _joint_values(self, values: ArrayLike, name: str) -> Array:
         return finite(values, name, (self.dof,), (-1, self.dof))

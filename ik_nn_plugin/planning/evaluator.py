@@ -33,7 +33,7 @@ class Evaluator:
         self.motions: list[Trajectory] = []
         self.origins: WeakKeyDictionary[Trajectory, tuple[BSpline, float]] = WeakKeyDictionary()
         self.seeds: list[tuple[BSpline, Trajectory]] = []  # the quickest first
-        curves = query.curves(_SHORTCUTS)
+        curves = (BSpline(*curve) for curve in query.curves(_SHORTCUTS))
         try:
             while not self.seeds:
                 for curve in islice(curves, _SEARCHES):
@@ -54,7 +54,7 @@ class Evaluator:
     def safest(self) -> tuple[BSpline, Trajectory]:
         """The roadmap's route; or, as that cannot keep a tool upright, the roomiest seed."""
         if not len(self.query.rules.cones):
-            curve = next(self._roadmap().curves(self.query))
+            curve = BSpline(*next(self._roadmap().curves(self.query)))
             if motion := self(curve):
                 return curve, motion
         return max(self.seeds, key=lambda seed: seed[1].clearance)

@@ -106,7 +106,7 @@ def smoothing_excesses(checker: Checker, curve: BSpline, wanted: tuple[float, fl
 def smoothed(
     evaluator: Evaluator, curve: BSpline, controller: Mamdani, wanted: tuple[float, float]
 ) -> Iterator[BSpline]:
-    """Hu's one-controller loop: a clear curve for each round, until it has the `wanted` J1 and J2."""
+    """Hu's one-controller loop: a clear curve a round, until it has the `wanted` J1 and J2."""
     checker, caution = evaluator.checker, 1.0
     for _ in range(ROUNDS):
         excesses = smoothing_excesses(checker, curve, wanted)
@@ -125,7 +125,7 @@ def pursued(
 ) -> Iterator[Trajectory]:
     """Hu's two-controller loop: a motion for each round, until it has the `wanted` values."""
     (curve, motion), (path, torque) = seed, controllers
-    thrift, caution = _LEAST_THRIFT, 1.0
+    thrift, caution, gap = _LEAST_THRIFT, 1.0, 1.1 * wanted.clearance
     for _ in range(ROUNDS):
         time, energy, clearance = wanted.excesses(motion)
         if not time + energy + clearance:
@@ -135,7 +135,8 @@ def pursued(
         change = 2 * torque(time, energy) - torque.scales[2]
         thrift = float(np.clip(thrift * np.exp(change), _LEAST_THRIFT, _MOST_THRIFT))
         weight = thrift * (thrift > _LEAST_THRIFT)
-        trial = corrected(evaluator.checker, curve, step, 1.1 * wanted.clearance)
+        gap *= 1 + min(clearance, 0.2)  # the curve passes nearer than its control points
+        trial = corrected(evaluator.checker, curve, step, gap)
         if found := evaluator(trial, weight):
             curve, motion = trial, found
         else:

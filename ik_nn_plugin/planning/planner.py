@@ -11,8 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import Contact, Error, OutOfTime, UnknownName
-from ..inputs import Array, Mask, finite, number, whole
+from ..inputs import Array, Mask, finite, floats, number, whole
+from ..jit import kernel
 from ..kinematics.solver import IKSolver
+from ..model.limits import LOWER, UPPER
 from ..model.robot import FilePath, Robot
 from ..trajectory.retiming import require_timing_limits, retime
 from ..trajectory.trajectory import Trajectory
@@ -30,7 +32,7 @@ from .upright import Uprights, pack_cones
 
 METHODS, TRADE_OFF_METHODS = ("connect", "roadmap"), ("gradient", "fuzzy", "nsga2")
 BUDGET = 2_000_000
-CELLS = 300  # of the timing, which has few spans to cover
+CELLS = 200  # of the timing, which has few spans to cover
 
 
 class Planner:
@@ -247,14 +249,33 @@ class Planner:
     ) -> Query:
         if timeout != math.inf:
             timeout = number(timeout, "The timeout", above=0)
-        budget, checker, dof = Budget(self._budget, timeout, cancel), self.checker, self._robot.dof
+        budget, checker = Budget(self._budget, timeout, cancel), self.checker
         require_timing_limits(checker.robot)
+        ends = self._ends(start, goal)
+        cones = pack_cones(self._robot, upright, ends[0])
+        return Query(checker, ends, cones, budget, whole(seed, "The seed", 0, 2**63 - 1))
+
+    def _ends(self, start: ArrayLike, goal: ArrayLike) -> Array:
+        """The start, then each goal, inside the limits."""
+        start, goal = floats(start, "The start"), floats(goal, "The goal")
+        limits, dof = self._robot.limits, self._robot.dof
+        if start.shape == goal.shape == (dof,) and _are_inside(
+            limits.table, ends := np.array([start, goal])
+        ):
+            return ends
         start, goal = finite(start, "The start", (dof,)), finite(goal, "The goal", (dof,), (4, 4))
+        limits.require_inside(start[None], "The start")
         goals = goal[None] if goal.ndim == 1 else self.solver.solve_all(goal, seed=start)
         if not len(goals):
             raise self.solver.refusal(goal)
-        ends, limits = np.concatenate([start[None], goals]), self._robot.limits
-        if (np.minimum(ends - limits.lower, limits.upper - ends) < 0).any():
-            limits.require_inside(ends, lambda row: "The goal" if row else "The start")
-        cones = pack_cones(self._robot, upright, start)
-        return Query(checker, ends, cones, budget, whole(seed, "The seed", 0, 2**63 - 1))
+        limits.require_inside(goals, "The goal")
+        return np.vstack([start, goals])
+
+
+@kernel
+def _are_inside(limits: Array, q: Array) -> bool:
+    inside = True
+    for n in range(len(q)):
+        for j in range(q.shape[1]):
+            inside &= limits[LOWER, j] <= q[n, j] <= limits[UPPER, j] and math.isfinite(q[n, j])
+    return inside

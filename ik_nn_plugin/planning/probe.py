@@ -126,26 +126,32 @@ def near_pair(world: World, k: int, frames: Array, reach: Wide, mode: int) -> tu
 
 @subroutine
 def blocked(world: World, rules: Rules, q: Array, spread: Array, mode: int) -> int:
-    """A bit for each lane that may break the rules; in mode ANY, for at least one if any does."""
+    """A bit for each lane that may break the rules.
+
+    In mode ANY the spread must be zero, and one bit may stand for several.
+    """
     frames, live = stack_floats(FRAME_FLOATS), widened(0.0)
     place_bodies(world.rows, q, frames)
     lanes = 0
     for k in range(len(rules.cones)):
         chord = tilt_chord(rules.cones, k, frames) + travel(rules.cones, k, TURNS, spread)
         lanes |= below(rules.cones[k, CHORD], chord)
-    gap = required_gap(rules, q, spread)
-    for k in range(len(world.parts) + len(world.pairs)):
-        if lanes == (1 << WIDTH) - 1 or (lanes and mode == ANY):
+    if lanes and mode == ANY:
+        return lanes
+    gap, spreads = required_gap(rules, q, spread), mode != ANY
+    for k in range(len(world.parts)):
+        reach = live + gap + travel(world.parts, k, LEVERS, spread) if spreads else gap
+        live = min(live, near_part(world, k, frames, reach, mode)[0])
+        if not spreads and below(live, 0.0):
+            return below(live, FOUND / 2)
+    for k in range(len(world.pairs)):
+        reach = (
+            live + TOUCHING + travel(world.pairs, k, LEVERS, spread) if spreads else live + TOUCHING
+        )
+        live = min(live, near_pair(world, k, frames, reach, mode)[0])
+        if not spreads and below(live, 0.0):
             break
-        pair = k - len(world.parts)
-        if pair < 0:
-            reach = live + gap + travel(world.parts, k, LEVERS, spread)
-            reach = near_part(world, k, frames, reach, mode)[0]
-        else:
-            reach = live + TOUCHING + travel(world.pairs, pair, LEVERS, spread)
-            reach = near_pair(world, pair, frames, reach, mode)[0]
-        lanes, live = lanes | below(reach, FOUND / 2), min(live, reach)
-    return lanes
+    return lanes | below(live, FOUND / 2)
 
 
 @subroutine

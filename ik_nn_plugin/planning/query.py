@@ -5,18 +5,31 @@ from collections.abc import Callable, Iterator
 from itertools import count
 
 import numpy as np
-from scipy.interpolate import BSpline
 
 from ..errors import Cancelled, GoalCollides, NoPlan, OutOfTime
 from ..inputs import Array, Mask
+from ..jit import kernel, stack_floats
+from ..model.wide import WIDTH, below, lane, widened
 from ..trajectory.controller import DEVIATION
+from ..trajectory.path import Cubic
 from ..trajectory.swept import SweptTrajectory
 from ..trajectory.trajectory import Trajectory
 from .checker import Checker
 from .descent import NEAREST
 from .edges import Space, are_free
 from .parts import sampling_box
-from .probe import CHORD, RETREAT, TOUCHING, TURNS, Rules, search_each
+from .probe import (
+    CHORD,
+    FRAME_FLOATS,
+    RETREAT,
+    TOUCHING,
+    TURNS,
+    Rules,
+    World,
+    near,
+    place_rows,
+    search_each,
+)
 from .rounding import round_corners
 from .search import grow, plant
 from .shortening import shorten
@@ -30,7 +43,7 @@ _FIRST_STEPS, _MOST_STEPS, _CHUNK = (
     2000,
 )  # in one search; and between looks at the clock
 _MOST_NODES = 30_000
-_SHORTCUTS = 16
+_SHORTCUTS = 10
 _STEPS_A_CURVE = 1000  # what an attempt costs at least
 
 
@@ -59,6 +72,24 @@ class Budget:
         self._spent += steps
 
 
+@kernel
+def _survey(world: World, ends: Array, ample: Array) -> tuple[bool, float, float]:
+    """Whether every gap is ample; and the least to an obstacle at the start, and at the goals."""
+    frames, roomy, start_gap, goal_gap = stack_floats(FRAME_FLOATS), True, np.inf, np.inf
+    for first in range(0, len(ends), WIDTH):
+        place_rows(world.rows, ends, first, frames)
+        for k in range(len(ample)):
+            is_part = k < len(world.parts)
+            gap = near(world, k, frames, widened(ample[k] + is_part * 2 * CUSHION), NEAREST)[0]
+            roomy &= not below(gap, ample[k])
+            for n in range(WIDTH if is_part else 0):
+                if first + n:
+                    goal_gap = min(goal_gap, lane(gap, n))
+                else:
+                    start_gap = min(start_gap, lane(gap, n))
+    return roomy, start_gap, goal_gap
+
+
 class Query:
     """`ends` are the start, then the goals. It keeps those that are clear, or refuses."""
 
@@ -67,26 +98,21 @@ class Query:
     ) -> None:
         self.checker, self.start, self.budget = checker, ends[0], budget
         self._seeds, self._box = count(seed * 1_000_003 % 2**31), sampling_box(checker.robot, ends)
-        room, _ = search_each(
-            checker.world, ends, checker.ample + 2 * CUSHION * checker.are_parts, NEAREST
-        )
-        nearest = room[:, : len(checker.world.parts)].min(axis=1)
-        self.rules, self._search_cones = checker.rules(self.start, nearest[0], cones), cones
-        if checker.base_contacts or len(cones) or (room < checker.ample).any():
-            self._look_closely(ends, room)
-        else:
+        roomy, start_gap, goal_gap = _survey(checker.world, ends, checker.ample)
+        self.rules, self._search_cones = checker.rules(self.start, start_gap, cones), cones
+        if roomy and not checker.base_contacts and not len(cones):
             # With room at the ends, one proof serves for the path and for the controller's curve.
             self.goals, self.slack = ends[1:], DEVIATION
-            self.spare = tuple(
-                (gap - checker.margin) / 2 for gap in (nearest[0], nearest[1:].min())
-            )
+            self.spare = (start_gap - checker.margin) / 2, (goal_gap - checker.margin) / 2
+        else:
+            self._look_closely(ends)
 
-    def _look_closely(self, ends: Array, room: Array) -> None:
-        """`room` holds each end's gaps, some of which are small."""
+    def _look_closely(self, ends: Array) -> None:
         checker, margin, retreat = self.checker, self.checker.margin, self.rules.retreat
         checker.require_clear_start(self.start)
         gone = np.minimum(np.linalg.norm(ends - self.start, axis=1) / RETREAT, 1)
-        room = room - np.outer(retreat + (margin - retreat) * gone, checker.are_parts)
+        room, _ = search_each(checker.world, ends, checker.ample + 2 * CUSHION, NEAREST)
+        room -= np.outer(retreat + (margin - retreat) * gone, checker.are_parts)
         usable = room.min(axis=1) >= TOUCHING
         if not usable[1:].any():
             contact, count = checker.contacts(ends[1], margin)[0], len(ends) - 1
@@ -123,7 +149,7 @@ class Query:
     def seed(self) -> int:
         return next(self._seeds)
 
-    def curves(self, shortcuts: int = _SHORTCUTS) -> Iterator[BSpline]:
+    def curves(self, shortcuts: int = _SHORTCUTS) -> Iterator[Cubic]:
         """Clear curves from the start to a goal, each from a new search, until time runs out."""
         cushion, resolution, steps = CUSHION, _RESOLUTION, _FIRST_STEPS
         goals = self.goals[:1]  # the nearest branch has the first try
@@ -131,11 +157,9 @@ class Query:
             space = self.space(goals[0], cushion, resolution)
             path = self.search(space, self.start, goals, steps, attempt < 3)
             if path is None:
-                cushion, steps = (
-                    cushion / (2 if len(goals) == len(self.goals) else 1),
-                    min(2 * steps, _MOST_STEPS),
-                )
-                goals = self.goals
+                if len(goals) == len(self.goals):
+                    cushion /= 2
+                goals, steps = self.goals, min(2 * steps, _MOST_STEPS)
                 continue
             if len(goals) > 1:
                 space = self.space(path[-1], cushion, resolution)
@@ -161,9 +185,9 @@ class Query:
             self.budget.spend(_CHUNK)
         return None
 
-    def rounded(self, space: Space, path: Array, widest: float = np.inf) -> BSpline | None:
+    def rounded(self, space: Space, path: Array, widest: float = np.inf) -> Cubic | None:
         knots, controls = round_corners(space, self.rules, self.slack, path, widest)
-        return BSpline.construct_fast(knots, controls, 3) if len(knots) else None
+        return Cubic(knots, controls) if len(knots) else None
 
     def accept(self, trajectory: Trajectory, proved: bool) -> bool:
         """Whether the motion is clear as it will run. A `proved` path is, within the slack."""

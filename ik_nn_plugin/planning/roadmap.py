@@ -6,12 +6,12 @@ A short step weighs its length over the mean clearance of its ends, and an edge 
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from ..inputs import Array, Indices
+from ..trajectory.path import Cubic
 from .checker import Checker
 from .descent import EACH
 from .edges import Space, are_free
@@ -19,6 +19,7 @@ from .parts import sampling_box
 from .probe import TOUCHING, Rules, gaps
 from .query import CUSHION, Query
 from .rounding import KEPT
+from .upright import NO_CONES
 
 SAFE = 0.5  # metres; more clearance than this is no safer
 _SAMPLES, _NEIGHBOURS, _END_NEIGHBOURS = 3000, 8, 60
@@ -39,8 +40,7 @@ class Roadmap:
         q = np.random.default_rng(0).uniform(box[0], box[1], (_SAMPLES, robot.dof))
         self.nodes = q[gaps(checker.world, q, margin + CUSHION, TOUCHING, EACH)[0].min(axis=1) > 0]
         self._index = KDTree(self.nodes * np.sqrt(checker.weights))
-        cones = np.empty((0, 0))
-        rules = Rules(box, margin, margin, CUSHION, (CUSHION, CUSHION), cones)
+        rules = Rules(box, margin, margin, CUSHION, (CUSHION, CUSHION), NO_CONES)
         space = Space(checker.world, rules, box, checker.levers, checker.weights, _RESOLUTION)
         pairs = np.unique(np.sort(self._near(self.nodes, _NEIGHBOURS + 1, 0)), axis=0)
         edges = self._weighed(space, self.nodes, pairs[pairs[:, 0] != pairs[:, 1]])
@@ -52,7 +52,7 @@ class Roadmap:
         self.nodes = self.nodes[kept]
         self._index = KDTree(self.nodes * np.sqrt(checker.weights))
 
-    def curves(self, query: Query) -> Iterator[BSpline]:
+    def curves(self, query: Query) -> Iterator[Cubic]:
         """Along the safest route; then, should that not serve, from the ordinary search."""
         space = query.space(query.goals[0], CUSHION, _RESOLUTION)
         route = self.route(query, space) if np.any(query.goals[0] != query.start) else None

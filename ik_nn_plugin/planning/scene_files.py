@@ -10,14 +10,14 @@ import numpy as np
 from ..errors import Error, UnknownName
 from ..inputs import Array, finite, number, read_bytes, whole
 from ..model.arm import z_along
-from ..model.meshes import MAX_MEGABYTES, MAX_TRIANGLES, make_mesh
+from ..model.meshes import MAX_MEGABYTES, MAX_TRIANGLES, make_mesh, solid
 from ..model.parts import Shape
 from ..model.poses import pose_from, poses_from_rows
 from ..model.yaml_file import entries, read_yaml, settings
 from .scene import MAX_OBJECTS, WORLD, Scene
 
 _YAML_MEGABYTES, _YAML_VALUES = 20, 1_000_000
-_PLANE_SIDE = 200.0  # metres
+_PLANE_SIDE, _MAX_DISTANCE = 200.0, 100.0  # metres
 _PRIMITIVES = {"1": "box", "2": "sphere", "3": "cylinder", "4": "cone"}  # SolidPrimitive's types
 _COUNTS = {"box": 3, "sphere": 1, "cylinder": 2, "cone": 2, "plane": 4}
 _SCENE_KEYS = (
@@ -40,7 +40,10 @@ def read_scene(path: Path, scene: Scene) -> Scene:
         else read_yaml(path, _YAML_MEGABYTES, _YAML_VALUES)
     )
     try:
-        (_read_text if is_text else _read_message)(data, scene)
+        if is_text:
+            _read_text(data, scene)
+        else:
+            _read_message(data, scene, path.absolute().parent)
     except Error as error:
         raise Error(f"{path}: {error}") from None
     return scene
@@ -58,7 +61,7 @@ def primitive(kind: str, values: Any, name: str) -> Shape:
     return Shape("box", (_PLANE_SIDE, _PLANE_SIDE, 0.0), pose)
 
 
-def _read_message(data: Any, scene: Scene) -> None:
+def _read_message(data: Any, scene: Scene, folder: Path) -> None:
     message = settings(data, "the scene", _SCENE_KEYS)
     if not message:
         raise Error("it is empty. A scene without obstacles is 'world: {}'.")
@@ -70,11 +73,11 @@ def _read_message(data: Any, scene: Scene) -> None:
         for item in _items(message, "fixed_frame_transforms")
     }
     for item in _items(world, "collision_objects"):
-        name, shapes, pose = _object(item, scene)
+        name, shapes, pose = _object(item, scene, folder)
         frame = _frame(item) or WORLD
         parent, pose_frame = frames.get(frame, (frame, np.eye(4)))
         scene.add(name, shapes, pose_frame @ pose, parent or WORLD)
-    _read_state(settings(message.get("robot_state"), "robot_state", _STATE_KEYS), scene)
+    _read_state(settings(message.get("robot_state"), "robot_state", _STATE_KEYS), scene, folder)
     _read_matrix(entries(message.get("allowed_collision_matrix"), "the matrix"), scene)
     if any(item.get("scale", 1) != 1 for item in _items(message, "link_scale")):
         raise Error("link_scale is not supported. Use link_padding, or a margin.")
@@ -84,7 +87,7 @@ def _read_message(data: Any, scene: Scene) -> None:
     scene.margin = max([0.0, *paddings])
 
 
-def _read_state(state: dict[str, Any], scene: Scene) -> None:
+def _read_state(state: dict[str, Any], scene: Scene, folder: Path) -> None:
     joints = entries(state.get("joint_state"), "joint_state")
     names = _list(joints, "name")
     values = finite(_list(joints, "position"), "joint_state's position", (len(names),))
@@ -97,7 +100,7 @@ def _read_state(state: dict[str, Any], scene: Scene) -> None:
     for item in _list(state, "attached_collision_objects"):
         held = settings(item, "an attached object", _ATTACHED_KEYS)
         link, thing = str(held.get("link_name")), entries(held.get("object"), "An attached object")
-        name, shapes, pose = _object(thing, scene)
+        name, shapes, pose = _object(thing, scene, folder)
         if _frame(thing) not in ("", link):
             raise Error(f"{name} is attached to {link}, so give its pose in that link's frame.")
         touched = map(str, _list(held, "touch_links"))
@@ -119,7 +122,7 @@ def _read_matrix(matrix: dict[str, Any], scene: Scene) -> None:
             scene.allow(str(name))
 
 
-def _object(data: Any, scene: Scene) -> tuple[str, list[Shape], Array]:
+def _object(data: Any, scene: Scene, folder: Path) -> tuple[str, list[Shape], Array]:
     item = settings(data, "an object", _OBJECT_KEYS)
     name, shapes = _new_name(item.get("id"), scene), []
     if item.get("operation", 0) not in (0, "0", "\0", b"\0", "add", "ADD"):
@@ -129,11 +132,11 @@ def _object(data: Any, scene: Scene) -> tuple[str, list[Shape], Array]:
         if poses and len(poses) != len(parts):
             raise Error(f"{name} has {len(parts)} {key} but {len(poses)} {kind}_poses.")
         for part, pose in zip(parts, poses or [None] * len(parts)):
-            shapes.append(_shape(kind, part, name).moved(_pose(pose, name)))
+            shapes.append(_shape(kind, part, name, folder).moved(_pose(pose, name)))
     return name, shapes, _pose(item.get("pose"), name)
 
 
-def _shape(kind: str, part: dict[str, Any], name: str) -> Shape:
+def _shape(kind: str, part: dict[str, Any], name: str, folder: Path) -> Shape:
     if kind == "plane":
         return primitive(kind, part.get("coef", ()), name)
     if kind == "primitive":
@@ -142,7 +145,7 @@ def _shape(kind: str, part: dict[str, Any], name: str) -> Shape:
         return primitive(kind, size if kind == "box" else size[::-1], name)  # height comes first
     if "resource" in part:
         scale = finite(part.get("dimensions", (1, 1, 1)), f"The dimensions of {name}", (3,))
-        return Shape("mesh", tuple(scale), file=str(part["resource"]))
+        return solid(Shape("mesh", tuple(scale), file=str(part["resource"])), name, folder)
     vertices = [_numbers(vertex, "xyz", name) for vertex in _list(part, "vertices")]
     faces: list[Any] = [
         t.get("vertex_indices") if isinstance(t, dict) else t for t in _list(part, "triangles")
@@ -185,9 +188,13 @@ def _pose(data: Any, name: str) -> Array:
     )
     xyz = _numbers(pose.get("position", pose.get("translation", {})), "xyz", name)
     turn = _numbers(pose.get("orientation", pose.get("rotation", {})), "xyzw", name)
-    return poses_from_rows([[*xyz, *(turn if turn.any() else (0, 0, 0, 1))]], f"A pose of {name}")[
-        0
-    ]
+    return _pose_of_row(np.append(xyz, turn if turn.any() else (0, 0, 0, 1)), name)
+
+
+def _pose_of_row(row: Array, name: str) -> Array:
+    if np.abs(row[:3]).max() > _MAX_DISTANCE:
+        raise Error(f"a position of {name} looks like millimetres. Give it in metres.")
+    return poses_from_rows(row[None], f"A pose of {name}")[0]
 
 
 def _read_text(content: bytes, scene: Scene) -> None:
@@ -216,7 +223,7 @@ def _read_text_object(name: str, words: Iterator[str], posed: bool, scene: Scene
         return whole(value if value % 1 else int(value), f"A count in {name}", 0, most)
 
     def take_pose() -> Array:
-        return poses_from_rows([take(7)], f"A pose of {name}")[0]
+        return _pose_of_row(take(7), name)
 
     pose, shapes = take_pose() if posed else None, []
     for _ in range(take_count(MAX_OBJECTS)):

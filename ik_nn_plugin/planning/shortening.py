@@ -22,7 +22,7 @@ def shorten(space: Space, path: Array, tries: int, seed: int) -> Array:
     count, trial = _skip_nodes(space, nodes[: len(path)]), np.empty_like(nodes)
     for turn in range(tries if count > 2 else 0):
         count = _shortcut(space, nodes, count, trial, turn % 2 == 1)
-        if turn % 4 == 3:
+        if turn % 8 == 7:
             count = _skip_nodes(space, nodes[:count])
     return nodes[: _skip_nodes(space, nodes[:count])]
 

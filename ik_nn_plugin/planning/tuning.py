@@ -7,13 +7,17 @@ import numpy as np
 from ..errors import Error, OutOfTime
 from ..inputs import Array, whole
 from .evaluator import Evaluator
-from .fuzzy import ROUNDS, aims, pursued, smoothed, smoothing_aim, smoothing_excesses
+from .fuzzy import ROUNDS, Wanted, pursued, smoothed, smoothing_aim, smoothing_excesses
 from .genetic import evolve, require_pymoo
 from .mamdani import GENES, UNTUNED, Controllers
+from .options import energy_of
 from .parts import sampling_box
 from .planner import Planner
+from .roadmap import SAFE
 
 _DRAWS = 2000
+# Wanted time, energy and clearance, as shares of those of the roadmap's route.
+_AIMS = np.array([(0.9, 0.9, 0.9), (0.85, 1.1, 0.5), (1.05, 0.85, 0.7)])
 
 
 def blocked_moves(planner: Planner, count: int, seed: int) -> list[Evaluator]:
@@ -37,11 +41,13 @@ def blocked_moves(planner: Planner, count: int, seed: int) -> list[Evaluator]:
 def shortfall(evaluators: Sequence[Evaluator], controllers: Controllers) -> float:
     """The mean excess over the wanted values, in both loops and all rounds, so speed counts too."""
     total = []
-    for k, evaluator in enumerate(evaluators):
+    for evaluator in evaluators:
         wanted = smoothing_aim(evaluator)
         curves = smoothed(evaluator, evaluator.safest[0], controllers[0], wanted)
         total.append(sum(smoothing_excesses(evaluator.checker, c, wanted).sum() for c in curves))
-        for aim in aims(evaluator)[k % 2 :: 2]:
+        first = evaluator.safest[1]
+        for shares in _AIMS:
+            aim = Wanted(*shares * (first.duration, energy_of(first), min(first.clearance, SAFE)))
             motions = pursued(evaluator, evaluator.safest, controllers, aim)
             total.append(sum(aim.excesses(motion).sum() for motion in motions))
         evaluator.motions.clear()

@@ -17,6 +17,7 @@ from ..model.wide import WIDTH, lane, store
 from .probe import AXIS, CHORD, FRAME_FLOATS, JOINT_FLOATS, TURNS, place_bodies, tilt_chord
 
 MIN_TILT = 5e-4
+NO_CONES = np.empty((0, TURNS))
 _STEPS, _NUDGE = 12, 1e-7
 
 
@@ -35,6 +36,8 @@ Uprights = Upright | Sequence[Upright]
 
 
 def pack_cones(robot: Robot, uprights: Uprights, start: Array) -> Array:
+    if type(uprights) is tuple and not uprights:
+        return NO_CONES
     listed: Any = [uprights] if isinstance(uprights, Upright) else uprights
     if not isinstance(listed, Sequence) or not all(isinstance(u, Upright) for u in listed):
         raise Error("upright must be an ik.Upright, or a list of them.")

@@ -19,7 +19,16 @@ _STILL = 1e-12  # a span that moves less is left out
 _KINK = 1e-9  # a relative change of tangent that needs a stop
 _SOUND, _NOT_FINITE, _GAP, _OUTSIDE = range(4)
 
-Spline: TypeAlias = BSpline | PPoly
+
+class Cubic(NamedTuple):
+    """A B-spline's knots and control points. Making a BSpline takes a tenth as long as a plan."""
+
+    t: Array
+    c: Array
+    k: int = 3
+
+
+Spline: TypeAlias = BSpline | PPoly | Cubic
 
 
 class Path(NamedTuple):
@@ -33,10 +42,10 @@ class Path(NamedTuple):
 
 def read_path(spline: Spline, limits: Limits, smooth: bool) -> Path:
     """With `smooth`, acceleration may not jump, so a jump in curvature is a stop too."""
-    if not isinstance(spline, BSpline | PPoly):
+    if not isinstance(spline, (Cubic, BSpline, PPoly)):
         kind = type(spline).__name__
         raise Error(f"The path must be a SciPy BSpline or PPoly, not {kind}. Use ik.smooth first.")
-    dof, basis = len(limits.joint_names), isinstance(spline, BSpline)
+    dof, basis = len(limits.joint_names), isinstance(spline, (Cubic, BSpline))
     terms = floats(spline.c, "The path's coefficients")
     shape, degree = (terms.shape[1:], spline.k) if basis else (terms.shape[2:], len(terms) - 1)
     if shape != (dof,) and (shape or dof > 1):
