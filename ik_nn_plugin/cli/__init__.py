@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import Error, NoPlan, NoSolution
-from . import info, kinematics, motion, planning, training
+from . import calibrating, info, kinematics, motion, planning, training
 
 BAD_INPUT, NO_SOLUTION = 2, 3  # exit codes
 
@@ -27,6 +27,7 @@ app.command()(planning.plan)
 app.command()(planning.trade_off)
 app.command()(planning.tune)
 app.command()(training.train)
+app.command()(calibrating.calibrate)
 
 
 def main() -> None:

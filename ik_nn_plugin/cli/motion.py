@@ -13,6 +13,7 @@ from ..outputs import write_atomically
 from .options import (
     Base,
     Branch,
+    CalibrationFile,
     CellFile,
     Force,
     Frame,
@@ -58,6 +59,7 @@ def retime(
     srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     scene: SceneFile = None,
     margin: Margin = None,
@@ -81,7 +83,7 @@ def retime(
 
     require_free([output, report], force, waypoints, cell, scene)
     arm, planner = _arm_in_scene(
-        load_cell(robot, cell, limits, base, tip, srdf), tool, scene, margin
+        load_cell(robot, cell, limits, base, tip, srdf, calibration), tool, scene, margin
     )
     spline = library.smooth(read_waypoints(waypoints, arm), tolerance)
     scalings = (velocity_scaling, acceleration_scaling)
@@ -98,6 +100,7 @@ def path(
     srdf: SrdfFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     scene: SceneFile = None,
     margin: Margin = None,
@@ -134,7 +137,7 @@ def path(
     from ..files.motions import read_poses
 
     require_free([output, report], force, poses, cell, scene)
-    loaded = load_cell(robot, cell, limits, base, tip, srdf)
+    loaded = load_cell(robot, cell, limits, base, tip, srdf, calibration)
     arm, planner = _arm_in_scene(loaded, tool, scene, margin)
     table = read_poses(poses)
     solver = make_solver(arm, method, network, branch, free, spin_range)

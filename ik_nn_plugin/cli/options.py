@@ -1,7 +1,8 @@
 """Options that several verbs share."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,9 @@ RobotName = Annotated[
 ]
 CellFile = Annotated[Path | None, Option("--cell", help="A cell file, in place of --robot.")]
 LimitsFile = Annotated[Path | None, Option("--limits", help="A joint_limits.yaml for --robot.")]
+CalibrationFile = Annotated[
+    Path | None, Option("--calibration", help="A file from ik-nn calibrate, for --robot.")
+]
 SrdfFile = Annotated[Path | None, Option("--srdf", help="An SRDF file for --robot.")]
 SceneFile = Annotated[
     Path | None, Option("--scene", help="MoveIt's scene YAML or .scene, in place of the cell's.")
@@ -47,12 +51,14 @@ def load_cell(
     base: str | None,
     tip: str | None,
     srdf: Path | None = None,
+    calibration: Path | None = None,
 ) -> "Cell":
-    if cell is not None and not (robot or limits or base or tip or srdf):
+    if cell is not None and not (robot or limits or base or tip or srdf or calibration):
         return library.Cell.load(cell)
     if cell is not None or robot is None:
         raise Error("Give either --robot, with its files and links as needed, or --cell.")
-    return library.Cell(library.Robot.load(robot, base, tip, limits, srdf))
+    loaded = library.Robot.load(robot, base, tip, limits, srdf)
+    return library.Cell(loaded.with_calibration(calibration))
 
 
 def make_planner(cell: "Cell", tool: str, file: Path | None, margin: float | None) -> "Planner":
@@ -63,6 +69,23 @@ def make_planner(cell: "Cell", tool: str, file: Path | None, margin: float | Non
     if margin is not None:
         scene.margin = margin
     return library.Planner(cell.robot_with(tool), scene)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. Off a terminal, it prints a line a tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=1)
+
+        def show(share: float) -> None:
+            if not bar.console.is_terminal and int(10 * share) > 10 * bar.tasks[0].completed:
+                bar.console.print(f"{title}: {share:.0%}")
+            bar.update(task, completed=share)
+
+        yield show
 
 
 def make_solver(

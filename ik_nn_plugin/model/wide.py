@@ -85,6 +85,13 @@ def _bits_below(builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
+def _two_to_the(builder: Any, power: Any) -> Any:
+    """Adding 2^52 leaves a whole number in the lowest bits, from where it becomes the exponent."""
+    integers = ir.VectorType(ir.IntType(64), WIDTH)
+    bits = builder.bitcast(builder.fadd(power, _VECTOR([2.0**52 + 1023] * WIDTH)), integers)
+    return builder.bitcast(builder.shl(bits, integers([52] * WIDTH)), _VECTOR)
+
+
 def load(array: Array, row: int) -> Wide:
     """The WIDTH values from `row * WIDTH` on."""
 
@@ -109,6 +116,10 @@ def rounded(value: Wide) -> Wide:
     """To the nearest whole numbers."""
 
 
+def two_to_the(power: Wide) -> Wide:
+    """For whole numbers from -1022 to 1023."""
+
+
 def widened(value: float) -> Wide:
     """The same in each lane."""
 
@@ -126,6 +137,7 @@ for _function, _generate in {
 _define(abs, _WIDE(_WIDE), _llvm("fabs"), own=False)
 _define(math.sqrt, _WIDE(_WIDE), _llvm("sqrt"), own=False)
 _define(rounded, _WIDE(_WIDE), _llvm("rint"))
+_define(two_to_the, _WIDE(_WIDE), _two_to_the)
 _define(widened, _WIDE(_WIDE), lambda builder, value: value)
 _define(load, _WIDE(_ARRAY, types.intp), lambda b, *place: b.load(_address(b, *place), align=8))
 _define(store, types.boolean(_ARRAY, types.intp, _WIDE), _store)
@@ -143,6 +155,14 @@ def least(value: Wide) -> float:
     result = lane(value, 0)
     for index in range(1, WIDTH):
         result = min(result, lane(value, index))
+    return result
+
+
+@inlined
+def total(value: Wide) -> float:
+    result = 0.0
+    for index in range(0, WIDTH, 2):
+        result += lane(value, index) + lane(value, index + 1)
     return result
 
 
