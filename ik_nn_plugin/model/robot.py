@@ -205,7 +205,7 @@ class Robot:
         q = self._true_joints(q)
         poses = np.roll(frame_poses(self.chain, np.atleast_2d(q), 0), 1, axis=1)
         poses[:, 0] = np.eye(4)
-        return poses.reshape(*q.shape[:-1], -1, 4, 4)
+        return poses.reshape(*q.shape[:-1], len(self.chain), 4, 4)
 
     def _true_joints(self, readings: ArrayLike) -> Array:
         q = self._joint_values(readings, "q")
