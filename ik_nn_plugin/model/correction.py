@@ -8,7 +8,7 @@ from ..inputs import Array, Mask
 from ..jit import kernel, stack_floats, subroutine
 from .arm import MAX_JOINTS
 from .chain import AXIS, DRIVER, periodic_joints, place_frames
-from .layers import aligned, in_blocks, last_layers
+from .layers import TO_BASE_2, aligned, in_blocks, last_layers
 from .trig import cos_sin
 from .vectors import Vector, cross, dot, frame_at, rotate, vector_at
 
@@ -46,7 +46,8 @@ def pack_correction(chain: Array, down: Array, terms: Terms) -> Correction:
     constant = -sharpness * np.where(periodic, 2, centres**2)
     first = 2 * sharpness * np.where(periodic, np.cos(centres), centres)
     second = sharpness * np.where(periodic, 2 * np.sin(centres), -1)
-    units = in_blocks(np.column_stack([constant.sum(axis=1), first, second, weights]).T)
+    exponents = TO_BASE_2 * np.column_stack([constant.sum(axis=1), first, second])
+    units = in_blocks(np.hstack([exponents, weights]).T)
     return Correction(chain, periodic, aligned(units), sag, (down[0], down[1], down[2]))
 
 

@@ -11,8 +11,24 @@ from .trig import polynomial
 from .wide import WIDTH, Wide, load, rounded, store, total, two_to_the
 
 _MOST_TOTALS = MAX_JOINTS * WIDTH
-_EVEN, _ODD = (np.array([1 / math.factorial(k) for k in range(top, -1, -2)]) for top in (12, 11))
-_LOG_2_HIGH, _LOG_2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # exact multiples, and a rest
+TO_BASE_2 = 1 / math.log(2)  # times an exponent of e
+# Highest power first: a Chebyshev fit of 2^x, for |x| <= 1/2.
+_POWER = np.array(
+    [
+        7.072585949269223e-09,
+        1.0208690299958306e-07,
+        1.321544258792169e-06,
+        1.5252657260200837e-05,
+        0.0001540353044173605,
+        0.0013333558230164974,
+        0.009618129107606888,
+        0.05550410866444772,
+        0.24022650695910097,
+        0.69314718055995,
+        1.0,
+    ]
+)
+_EVEN, _ODD = _POWER[::2].copy(), _POWER[1::2].copy()
 
 
 def padded(values: Array, *last_sizes: int) -> Array:
@@ -35,18 +51,18 @@ def aligned(values: Array) -> Array:
 
 
 @inlined
-def exp(x: Wide) -> Wide:
-    """Within 1e-15 of its value, from -300 to 700. Below that it stays at exp(-300)."""
-    x = max(x, -300.0)
-    halvings = rounded(x * (1 / math.log(2)))
-    rest = (x - halvings * _LOG_2_HIGH) - halvings * _LOG_2_LOW
+def exp2(x: Wide) -> Wide:
+    """Within 1e-15 of its value, from -500 to 1000. Below that it stays as it is at -500."""
+    x = max(x, -500.0)
+    halvings = rounded(x)
+    rest = x - halvings
     square = rest * rest  # two short chains of products, which the processor runs side by side
     return (polynomial(_EVEN, square) + rest * polynomial(_ODD, square)) * two_to_the(halvings)
 
 
 @inlined
 def tanh(x: Wide) -> Wide:
-    return 1.0 - 2.0 / (1.0 + exp(2.0 * min(x, 20.0)))
+    return 1.0 - 2.0 / (1.0 + exp2(2 * TO_BASE_2 * min(x, 20.0)))
 
 
 @inlined
@@ -60,7 +76,7 @@ def affine(table: Array, row: int, x: Array) -> Wide:
 
 @inlined
 def last_layers(table: Array, x: Array, gaussian: bool, shift: float, outputs: Array) -> None:
-    """A hidden layer, exp(sums + shift) or tanh(sums), and the linear one after it.
+    """A hidden layer, exp2(sums + shift) or tanh(sums), and the linear one after it.
 
     `table` has, for each block of units, their layer and then a row of weights for each output.
     """
@@ -69,7 +85,7 @@ def last_layers(table: Array, x: Array, gaussian: bool, shift: float, outputs: A
         store(totals, k, 0.0)
     for row in range(0, len(table) // WIDTH, 1 + len(x) + len(outputs)):
         sums = affine(table, row, x)
-        hidden = exp(sums + shift) if gaussian else tanh(sums)
+        hidden = exp2(sums + shift) if gaussian else tanh(sums)
         for k in range(len(outputs)):
             store(totals, k, load(totals, k) + hidden * load(table, row + 1 + len(x) + k))
     for k in range(len(outputs)):

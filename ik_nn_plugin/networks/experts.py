@@ -1,13 +1,12 @@
 """The layers of a network's experts: their named weights, and their compiled arithmetic."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from ..inputs import Array
 from ..jit import inlined, kernel, stack_floats, subroutine
-from ..model.layers import affine, aligned, in_blocks, last_layers, padded, tanh
+from ..model.layers import TO_BASE_2, affine, aligned, in_blocks, last_layers, padded, tanh
 from ..model.wide import WIDTH, store
 
 Weights = Mapping[str, Array]
@@ -24,11 +23,10 @@ SHAPES = {
 MOST_VALUES = 32  # in the inputs, in the outputs, or in an LMBP network's first layer
 
 
-class Experts(NamedTuple):
-    tables: Array  # a flat one each: input_mean, input_scale and bias, then the layers
-    inputs: int
-    outputs: int
-    first_units: int  # of an LMBP network's first layer; 0 for RBF
+# A flat table for each expert: three sizes; input_mean, input_scale and bias; then the layers.
+# It is one array because Numba takes a microsecond to recognise a tuple.
+Experts = Array
+_INPUTS, _OUTPUTS, _FIRST_UNITS, MEANS = range(4)  # no first units means RBF
 
 
 def join(parts: Sequence[Weights]) -> Weights:
@@ -41,28 +39,31 @@ def join(parts: Sequence[Weights]) -> Weights:
 
 
 def pack(weights: Weights) -> Experts:
-    (_, inputs), (_, outputs) = weights["input_mean"].shape, weights["bias"].shape
-    head = np.hstack([weights[name] for name in ("input_mean", "input_scale", "bias")])
-    rows = [in_blocks(head[:, None])]
+    (count, inputs), (_, outputs) = weights["input_mean"].shape, weights["bias"].shape
+    layers = []
     if "centres" in weights:  # -|x - c|² = -|c|² + 2 c·x - |x|²
         centres, first_units = weights["centres"].swapaxes(1, 2), 0
-        last = [-np.square(centres).sum(axis=1, keepdims=True), 2 * centres]
+        last = TO_BASE_2 * np.hstack([-np.square(centres).sum(axis=1, keepdims=True), 2 * centres])
     else:
         first_units = weights["bias_1"].shape[1]
-        rows.append(in_blocks(np.hstack([weights["bias_1"][:, None], weights["weights_1"]])))
-        last = [weights["bias_2"][:, None], weights["weights_2"]]
-    rows.append(in_blocks(np.hstack([*last, weights["weights"].swapaxes(1, 2)])))
-    return Experts(aligned(np.hstack(rows)), inputs, outputs, first_units)
+        first, last = (
+            np.hstack([weights[f"bias_{k}"][:, None], weights[f"weights_{k}"]]) for k in (1, 2)
+        )
+        layers.append(first)
+    layers.append(np.hstack([last, weights["weights"].swapaxes(1, 2)]))
+    sizes = np.tile([inputs, outputs, first_units], (count, 1))
+    head = np.hstack([sizes, *(weights[name] for name in ("input_mean", "input_scale", "bias"))])
+    return aligned(np.hstack([in_blocks(rows) for rows in (head[:, None], *layers)]))
 
 
 @subroutine
-def evaluate(experts: Experts, expert: int, inputs: Array, outputs: Array) -> None:
-    """Write the start of `outputs`."""
-    table, first_units = experts.tables[expert], experts.first_units
-    if (experts.inputs, experts.outputs, first_units) == (5, 6, 0):
+def evaluate(table: Array, inputs: Array, outputs: Array) -> None:
+    """Write one expert's answer at the start of `outputs`."""
+    sizes = int(table[_INPUTS]), int(table[_OUTPUTS]), int(table[_FIRST_UNITS])
+    if sizes == (5, 6, 0):
         _evaluate(table, 5, 6, 0, inputs, outputs)  # the largest kind gains from unrolled loops
     else:
-        _evaluate(table, experts.inputs, experts.outputs, first_units, inputs, outputs)
+        _evaluate(table, sizes[0], sizes[1], sizes[2], inputs, outputs)
 
 
 @inlined
@@ -71,9 +72,9 @@ def _evaluate(
 ) -> None:
     x, square = stack_floats(MOST_VALUES)[:count], 0.0
     for i in range(count):
-        x[i] = (inputs[i] - table[i]) * table[count + i]
+        x[i] = (inputs[i] - table[MEANS + i]) * table[MEANS + count + i]
         square += x[i] * x[i]
-    row = (2 * count + output_count + WIDTH - 1) // WIDTH
+    row = (MEANS + 2 * count + output_count + WIDTH - 1) // WIDTH
     if first_units:
         first = stack_floats(MOST_VALUES)
         for block in range((first_units + WIDTH - 1) // WIDTH):
@@ -81,16 +82,16 @@ def _evaluate(
             row += 1 + count
         x = first[:first_units]
     sums = stack_floats(MOST_VALUES)[:output_count]
-    last_layers(table[row * WIDTH :], x, not first_units, -square, sums)
+    last_layers(table[row * WIDTH :], x, not first_units, -TO_BASE_2 * square, sums)
     for k in range(output_count):
-        outputs[k] = sums[k] + table[2 * count + k]
+        outputs[k] = sums[k] + table[MEANS + 2 * count + k]
 
 
 @kernel
 def forward(experts: Experts, inputs: Array) -> Array:
     """(n, experts, outputs): what every expert makes of (n, inputs)."""
-    outputs = np.empty((len(inputs), len(experts.tables), experts.outputs))
+    outputs = np.empty((len(inputs), len(experts), int(experts[0, _OUTPUTS])))
     for n in range(len(inputs)):
-        for expert in range(len(experts.tables)):
-            evaluate(experts, expert, inputs[n], outputs[n, expert])
+        for expert in range(len(experts)):
+            evaluate(experts[expert], inputs[n], outputs[n, expert])
     return outputs

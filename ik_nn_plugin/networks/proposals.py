@@ -15,10 +15,11 @@ from ..model.scalars import clamp, nearest_turn
 from ..model.trig import atan2, cos_sin
 from ..model.vectors import IDENTITY, Frame, compose, dot, frame_at, spun, subtract
 from ..model.wide import WIDTH, below, lane, widened
-from .encoding import ABOUT_BASE, EULER, FRAME, MOST_INPUTS, WRIST, base_turn, encode
-from .experts import MOST_VALUES, Experts, evaluate
+from .encoding import ABOUT_BASE, EULER, FRAME, INPUTS, MOST_INPUTS, WRIST, base_turn, encode
+from .experts import MEANS, MOST_VALUES, Experts, evaluate
 
 MOST_GUESSES = 256
+_ENOUGH = 36  # for a redundant arm, which any of them serves; its patches come in random order
 _TIE = 1e-9  # both sides of a wrist miss alike, and rounding should not choose between them
 _LEEWAY = 0.1  # of a patch's width: an expert that answers from further outside it is ignored
 
@@ -41,9 +42,8 @@ class Guesses(NamedTuple):
 
 @kernel
 def new_guesses(chain: Array, dof: int) -> Guesses:
-    return Guesses(
-        np.empty((MOST_GUESSES, dof)), np.empty(MOST_GUESSES), np.empty((len(chain), 12))
-    )
+    most = MOST_GUESSES if dof <= 6 else _ENOUGH
+    return Guesses(np.empty((most, dof)), np.empty(most), np.empty((len(chain), 12)))
 
 
 @subroutine
@@ -67,8 +67,8 @@ def propose(network: Proposer, pose: Frame, guesses: Guesses) -> int:
 def _on_each_side(network: Proposer, inputs: Array, heading: float, q: Array) -> int:
     """An expert a side of the shoulder and the elbow; two guesses each, one a side of the wrist."""
     out, count = stack_floats(MOST_VALUES), 0
-    for expert in range(len(network.experts.tables)):
-        evaluate(network.experts, expert, inputs, out)
+    for expert in range(len(network.experts)):
+        evaluate(network.experts[expert], inputs, out)
         lean, bend = atan2(out[4], out[3]), atan2(math.sqrt(out[3] ** 2 + out[4] ** 2), out[5])
         for turn, side in ((0.0, 1.0), (math.pi, -1.0)):
             angles = out[0] + heading, out[1], out[2], lean + turn, side * bend, 0.0
@@ -81,16 +81,16 @@ def _on_each_side(network: Proposer, inputs: Array, heading: float, q: Array) ->
 @inlined
 def _in_halves(experts: Experts, inputs: Array, q: Array) -> int:
     for i in range(3, 6):  # training moved each angle's cut away from its mean
-        inputs[i] = nearest_turn(inputs[i], experts.tables[0, i])
-    evaluate(experts, 0, inputs, q[:3])
-    evaluate(experts, 1, inputs, q[3:])
+        inputs[i] = nearest_turn(inputs[i], experts[0, MEANS + i])
+    evaluate(experts[0], inputs, q[:3])
+    evaluate(experts[1], inputs, q[3:])
     return 1
 
 
 @inlined
 def _from_patches(network: Proposer, inputs: Array, q: Array) -> int:
     """Ask each expert whose gate the pose passes; failing any answer, the nearest one."""
-    inputs, count, nearest, least = inputs[: network.experts.inputs], 0, 0, math.inf
+    inputs, count, nearest, least = inputs[: INPUTS[network.encoding]], 0, 0, math.inf
     for first in range(0, len(network.patches), WIDTH):
         reach = widened(0.0)
         for i in range(len(inputs)):
@@ -102,8 +102,10 @@ def _from_patches(network: Proposer, inputs: Array, q: Array) -> int:
             own = lane(reach, expert - first)
             if own < least:
                 nearest, least = expert, own
-            if own < 1 and count < len(q):
+            if own < 1:
                 count += _ask(network, expert, inputs, q[count])
+                if count == len(q):
+                    return count
     if count == 0:
         _ask(network, nearest, inputs, q[0])
     return max(count, 1)
@@ -114,8 +116,8 @@ def _ask(network: Proposer, expert: int, inputs: Array, q: Array) -> bool:
     """Write an expert's guess, kept beside its patch, and return whether it was there."""
     q.fill(0.0)
     learnt, inside = q[int(network.encoding == ABOUT_BASE) :], True
-    evaluate(network.experts, expert, inputs, learnt)
-    for j in range(network.experts.outputs):
+    evaluate(network.experts[expert], inputs, learnt)
+    for j in range(network.patches.shape[2]):
         lower, upper = network.patches[expert, 0, j], network.patches[expert, 1, j]
         leeway = _LEEWAY * (upper - lower) + 1e-6
         kept = clamp(learnt[j], lower - leeway, upper + leeway)
