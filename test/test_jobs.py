@@ -1,5 +1,6 @@
 """Whole jobs, and moves among obstacles: the library's seam, the nodes, and `ik-nn run`."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -205,3 +206,14 @@ def test_a_job_that_cannot_be_done_whole_is_not_begun(client, tmp_path):
         assert words in client.finish_move(client.start_job(**goal), 30).outcome.message, fields
     assert_allclose(client.position(), HOME, atol=1e-3)
     assert True not in client.process
+
+
+@pytest.mark.parametrize("checking", [True, False])
+def test_an_arm_without_shapes_moves_only_if_declared_blind(irb140, checking):
+    bare = re.sub("<collision>.*?</collision>", "", irb140.urdf, flags=re.DOTALL)
+    arm = {"robot": "irb140", "robot_description": bare}
+    settings = {"check_collisions": checking, "move_group": "replace", **arm}
+    with running(trajectory_node=settings, sim_node=arm) as client:
+        outcome = client.move([0.05, 0, 0, 0, 0, 0], timeout=30).outcome
+        assert outcome.code == (Outcome.NOT_READY if checking else Outcome.OK)
+        assert ("<collision>" in outcome.message) == checking
