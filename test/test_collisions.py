@@ -207,6 +207,13 @@ def test_touch_links_allow_only_what_they_name():
     assert planner.is_clear([0, 2.9])
 
 
+def test_an_object_cannot_take_a_links_name_and_its_exceptions(irb140):
+    scene = ik.Scene()
+    scene.attach("link_2", "tool0", [ik.Shape("sphere", (0.1,))])
+    with pytest.raises(ik.Error, match="name of a part of the robot"):
+        ik.Planner(irb140, scene)
+
+
 def test_a_copy_is_not_reached_by_changes():
     scene = ik.Scene()
     scene.add_sphere("ball", 0.1)

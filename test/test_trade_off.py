@@ -113,7 +113,7 @@ def test_the_controller_gives_the_centroid_of_its_clipped_sets():
 
 
 def test_hus_loops_stop_when_the_wanted_values_are_met(planner):
-    move, controllers = planner.evaluator(START, GOAL), read_controllers(TUNED)
+    move, controllers = planner.evaluator(START, GOAL), UNTUNED
     curve, first = move.safest
     wanted = 1.3 * fuzzy.nearness(move.checker, curve), 0.8 * fuzzy.smoothness(curve)
     *_, last = curves = list(fuzzy.smoothed(move, curve, controllers[0], wanted))

@@ -15,7 +15,7 @@ from ..trajectory.polynomials import states_at
 from ..trajectory.trajectory import Curve, Trajectory
 from .continuous import CLEAR, first_contact, least_gap
 from .obstacles import OWNER, pack_obstacles
-from .parts import arm_parts, may_touch
+from .parts import TOOL, arm_parts, may_touch
 from .probe import CHORD, LEVERS, TOUCHING, Rules, World, gaps
 from .scene import ANYTHING, WORLD, Scene
 from .upright import chords
@@ -28,15 +28,16 @@ _RETREAT_SLACK = 2e-5  # metres nearer than at its start that a retreating arm m
 class Checker:
     def __init__(self, robot: Robot, scene: Scene) -> None:
         self.revision, self.margin, self._names = scene.revision, scene.margin, list(scene.objects)
-        own = {*robot.arm.tree.links, *scene.attached, "tool"}
+        own = {*robot.arm.tree.links, *([TOOL] if robot.tool.shapes else [])}
+        for name in own & {*scene.objects, *scene.attached}:
+            raise Error(f"The object {name} has the name of a part of the robot. Rename it.")
+        own.update(scene.attached)
         self.parts = parts = arm_parts(
             robot,
             tuple(scene.attached.items()),
             tuple((n, v) for n, v in scene.joints.items() if n not in robot.limits.joint_names),
             frozenset(pair for pair in scene.allowed if pair & own),
         )
-        for name in scene.objects.keys() & {*parts.linkage.links, *(p.name for p in parts.pieces)}:
-            raise Error(f"The obstacle {name} has the name of a part of the robot. Rename it.")
         self.robot, self.levers = parts.robot, parts.levers
         # A step counts for how far it moves the arm, and a joint that moves nothing still counts.
         self.weights = np.maximum(self.levers / (self.levers.max() + 1e-9), 0.2)

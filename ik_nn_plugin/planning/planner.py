@@ -94,7 +94,7 @@ class Planner:
 
         `goal` is joint values, or a 4x4 pose, which any IK branch may reach. The method "roadmap"
         takes the safest route, where "connect" takes the first that it finds. `timeout` is in
-        seconds, and `cancel` is asked every few milliseconds. The rest is as for `retime`.
+        seconds, and `cancel` is asked between rounds of the search. The rest is as for `retime`.
         """
         if method not in METHODS:
             raise UnknownName("planning method", method, METHODS)

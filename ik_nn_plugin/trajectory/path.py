@@ -50,7 +50,7 @@ def read_path(spline: Spline, limits: Limits, smooth: bool) -> Path:
     shape, degree = (terms.shape[1:], spline.k) if basis else (terms.shape[2:], len(terms) - 1)
     if shape != (dof,) and (shape or dof > 1):
         raise Error(f"The path must give {dof} joint values, but gives shape {shape}.")
-    breaks = floats(spline.t if basis else spline.x, "The path's knots")
+    breaks = floats(spline.x if isinstance(spline, PPoly) else spline.t, "The path's knots")
     if degree > MAX_DEGREE or len(breaks) > MAX_SPANS or breaks[0] >= breaks[-1]:
         raise Error(
             f"A path may have degree {MAX_DEGREE} and {MAX_SPANS:,} rising knots at most; this "
