@@ -265,3 +265,16 @@ def test_the_command_calibrates_and_the_others_use_it(run, irb140, tmp_path):
     seam = np.loadtxt(ROOT / "examples/seam.csv", delimiter=",", skiprows=1)[[0, -1], :3]
     assert_allclose(real.fk(ends)[:, :3, 3], seam, atol=1e-4)
     assert run("calibrate", "measured.csv", "--robot", "irb140", "-o", "arm.safetensors")[0] == 2
+
+
+def test_what_the_real_arm_touches_is_never_called_clear(real, calibration):
+    """A ball on the tool, in a URDF's own exact shape, against a ball that it just touches."""
+    ball = ik.Shape("sphere", (0.01,), TORCH)
+    robot = real.robot.with_tool(TORCH, shapes=[ball]).with_calibration(calibration)
+    q = random_joints(robot, 40, seed=3)
+    for readings, pose in zip(q, real.fk(q)):
+        for depth, touches in ((1e-4, True), (-0.02, False)):
+            scene = ik.Scene()
+            scene.add_sphere("ball", 0.01, pose @ ik.pose_from((0, 0, 0.02 - depth)))
+            contacts = ik.Planner(robot, scene).contacts(readings)
+            assert (("tool", "ball") in [contact[:2] for contact in contacts]) == touches

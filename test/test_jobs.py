@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 from oracle import assert_within_limits, controller_curve
 from ros_cell import HOME, running
 from std_msgs.msg import Bool
+from upstream import needs
 
 import ik_nn_plugin as ik
 from ik_nn_plugin.files.seams import read_seam
@@ -174,6 +175,17 @@ def test_the_executed_job_is_the_planned_one(client, irb140):
         planned += list(curve(np.linspace(0, times[-1], 3000)))
     for state in client.states[::5]:
         assert np.abs(np.array(planned) - state.position).max(axis=1).min() < 2e-3
+
+
+@needs("control_msgs")
+def test_the_process_is_off_while_the_controller_is_paused(client, tmp_path):
+    process = run(client, tmp_path, "--yes", text=SEAM.replace(",100,", ",5,"))
+    client.wait_for(lambda: client.process[-6:] == [True] * 6, "the process", 60)
+    for share, on in ((0, False), (1, True)):
+        client.scale_speed(share)
+        client.wait_for(lambda on=on: client.process[-3:] == [on] * 3, "the process", 4)
+    process.send_signal(signal.SIGINT)
+    assert finished(client, process)[0] == 4
 
 
 def test_an_abort_turns_the_process_off(client, tmp_path):

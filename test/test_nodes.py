@@ -248,3 +248,16 @@ def test_the_robot_can_come_from_the_description_topic():
         client.nodes.wait_until_ready()
         q = [0.1, 1.2, 0.3, 0.4, 0.5, 0.6]
         assert_allclose(client.solve_ik(robot.fk(q), q).positions, q, atol=1e-9)
+
+
+def test_the_nodes_put_a_calibrated_tool_on_the_target(irb140):
+    file = ROOT / "test/data/calibration_v1.safetensors"
+    arm, robot = {"robot": "irb140", "calibration": str(file)}, irb140.with_calibration(file)
+    sim = {"robot": "irb140", "initial_positions": HOME}
+    with running(ik_node=arm, trajectory_node=arm | {"simulated": True}, sim_node=sim) as client:
+        target = ik.pose_from(DOWN[:3], (0, np.pi, 0))
+        assert_answers(robot, np.array(client.solve_ik(DOWN, HOME).positions), target)
+        result = client.move(poses=DOWN, straight=True, timeout=60)
+        assert result.outcome.code == Outcome.OK
+        assert_answers(robot, np.array(result.trajectory.points[-1].positions), target, 1e-6)
+        assert np.abs(irb140.fk(client.position()) - target).max() > 1e-3

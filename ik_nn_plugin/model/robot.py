@@ -180,14 +180,14 @@ class Robot:
 
     def fk(self, q: ArrayLike) -> Array:
         """The TCP's pose for (dof,) joint values, or (n, 4, 4) poses for (n, dof)."""
-        q = self._true_joints(q)
+        q = self.true_joints(q)
         poses = frame_poses(self.chain, np.atleast_2d(q), len(self.chain) - 1)
         return poses.reshape(*q.shape[:-1], 4, 4)
 
     def jacobian(self, q: ArrayLike) -> Array:
         """(6, dof) or (n, 6, dof): the TCP's linear, then angular velocity, in the base frame."""
         q = self._joint_values(q, "q")
-        rows = jacobians(self.chain, np.atleast_2d(self._true_joints(q))).reshape(*q.shape, 6)
+        rows = jacobians(self.chain, np.atleast_2d(self.true_joints(q))).reshape(*q.shape, 6)
         if self.calibration is not None:
             rows += self.calibration.offset_slopes(q) @ rows
         return rows.swapaxes(-1, -2)
@@ -202,12 +202,13 @@ class Robot:
 
     def body_poses(self, q: ArrayLike) -> Array:
         """(bodies, 4, 4), or n of those: the frames of `bodies`."""
-        q = self._true_joints(q)
+        q = self.true_joints(q)
         poses = np.roll(frame_poses(self.chain, np.atleast_2d(q), 0), 1, axis=1)
         poses[:, 0] = np.eye(4)
         return poses.reshape(*q.shape[:-1], len(self.chain), 4, 4)
 
-    def _true_joints(self, readings: ArrayLike) -> Array:
+    def true_joints(self, readings: ArrayLike) -> Array:
+        """Where the joints stand: at their readings, unless a calibration says otherwise."""
         q = self._joint_values(readings, "q")
         return q if self.calibration is None else q + self.calibration.offsets(q)
 

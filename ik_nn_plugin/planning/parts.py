@@ -19,7 +19,7 @@ from .cover import FINE_SHARE, LINK_SHARE, cover
 from .descent import EACH, FOUND
 from .hierarchy import LINK, RADIUS, sphere_tree
 from .obstacles import pack_obstacles
-from .probe import LEVERS, MAX_BODIES, TOUCHING, World, search_each
+from .probe import LEVERS, MAX_BODIES, PLAY, TOUCHING, World, search_each
 from .scene import ANYTHING, Solid
 
 TOOL = "tool"
@@ -263,12 +263,14 @@ class _Forest:
         table = np.zeros((len(entries), LEVERS + self._robot.dof))
         for row, (first, second) in zip(table, entries):
             second = second or _Tree(0, 0, {}, {})
-            row[:LEVERS] = first.body, first.root, second.body, second.root
+            row[:PLAY] = first.body, first.root, second.body, second.root
             for k in first.levers.keys() ^ second.levers.keys():
                 lever = first.levers.get(k)
                 if lever is None:
                     lever = min(second.levers[k], first.counter_levers.get(k, np.inf))
                 row[LEVERS + int(self._rows[k, DRIVER])] += lever * abs(self._rows[k, MULTIPLIER])
+        if self._robot.calibration is not None:
+            table[:, PLAY] = table[:, LEVERS:] @ self._robot.calibration.largest_offsets
         return table
 
     def _levers(self, body: int, centres: Array) -> dict[int, float]:

@@ -221,7 +221,8 @@ class Planner:
         if link not in linkage.links:
             raise UnknownName("link", link, linkage.links)
         body, pose = linkage.links[link]
-        return body_poses(linkage.rows, finite(q, "q", (self._robot.dof,))[None])[0, body] @ pose
+        true = self._robot.true_joints(finite(q, "q", (self._robot.dof,)))
+        return body_poses(linkage.rows, true[None])[0, body] @ pose
 
     def _roadmap(self, query: Query) -> Roadmap:
         if self._map is None or self._map.checker is not query.checker:

@@ -33,7 +33,8 @@ from .obstacles import Obstacles
 
 MAX_BODIES = 2 * MAX_JOINTS
 JOINT_FLOATS, FRAME_FLOATS = MAX_JOINTS * WIDTH, 12 * WIDTH * MAX_BODIES  # of scratch space
-BODY, ROOT, OTHER_BODY, OTHER_ROOT, LEVERS = range(5)  # columns of `parts` and `pairs`
+# Columns of `parts` and `pairs`. PLAY is how far a calibration's offsets may move the spheres.
+BODY, ROOT, OTHER_BODY, OTHER_ROOT, PLAY, LEVERS = range(6)
 AXIS, DIRECTION, CHORD, CONE_BODY, TURNS = 0, 3, 6, 7, 8  # columns of `cones`
 TOUCHING = 1e-7  # metres
 RETREAT = 0.5  # radians from the start, over which the margin comes back into force
@@ -111,9 +112,9 @@ def tilt_chord(cones: Array, cone: int, frames: Array) -> Wide:
 @inlined
 def near_part(world: World, k: int, frames: Array, reach: Wide, mode: int) -> tuple[Wide, int, int]:
     frame, root = load_frame(frames, int(world.parts[k, BODY])), int(world.parts[k, ROOT])
-    return near_obstacles(
-        world.spheres, root, frame, world.obstacles, world.ignored[k], reach, mode
-    )
+    play, ignored = world.parts[k, PLAY], world.ignored[k]
+    found = near_obstacles(world.spheres, root, frame, world.obstacles, ignored, reach + play, mode)
+    return _less_play(found, reach, play)
 
 
 @inlined
@@ -121,7 +122,14 @@ def near_pair(world: World, k: int, frames: Array, reach: Wide, mode: int) -> tu
     pairs = world.pairs
     a, frame_a = int(pairs[k, ROOT]), load_frame(frames, int(pairs[k, BODY]))
     b, frame_b = int(pairs[k, OTHER_ROOT]), load_frame(frames, int(pairs[k, OTHER_BODY]))
-    return near_spheres(world.spheres, a, frame_a, b, frame_b, reach, mode)
+    found = near_spheres(world.spheres, a, frame_a, b, frame_b, reach + pairs[k, PLAY], mode)
+    return _less_play(found, reach, pairs[k, PLAY])
+
+
+@inlined
+def _less_play(found: tuple[Wide, int, int], reach: Wide, play: float) -> tuple[Wide, int, int]:
+    left, first, second = found
+    return reach if first < 0 else left - play, first, second
 
 
 @subroutine

@@ -23,6 +23,7 @@ from .plans import Plan
 _ACCEPTANCE = 2.0  # seconds for the controller to answer a goal, and to begin its feedback
 _DELIVERY = 0.004  # seconds that a short goal usually takes to reach the control loop
 _LEAST_LEAD = 0.25
+_PAUSE = 0.1  # seconds without progress, which one repeated report does not reach
 
 
 class ActionExecution(Execution):
@@ -38,7 +39,7 @@ class ActionExecution(Execution):
         self._feedback: list[Any] = []
         self._quiet_until = 0.0  # time.monotonic(), after which no feedback is a fault
         self._moved = 0  # when the motion last advanced, on the controller's clock
-        self._succeeded = self._withdrawn = False
+        self._succeeded = self._withdrawn = self._paused = False
 
     def send(self, state: ArmState) -> None:
         """Unstamped, so that a late goal still starts at its beginning.
@@ -93,6 +94,10 @@ class ActionExecution(Execution):
     @property
     def over(self) -> bool:
         return self._result is not None and self._result.done()
+
+    @property
+    def under_way(self) -> bool:
+        return super().under_way and not self._paused
 
     def _lead(self) -> float:
         return max(self._progress.rate, _LEAST_LEAD)
@@ -183,6 +188,7 @@ class ActionExecution(Execution):
             )
         if self._progress.rate:
             self._moved = stamp
+        self._paused = stamp - self._moved > _PAUSE * 1e9
         self._compare(state, stamp, reference, measured)
 
     def _ordered(self, values: Any, names: list[str]) -> Array | None:

@@ -63,6 +63,11 @@ class Execution(ABC):
         """Whether the controller has let go of the motion, as far as it says."""
         return True
 
+    @property
+    def under_way(self) -> bool:
+        """Whether the motion runs on: it is neither being stopped nor paused by the controller."""
+        return not self.braking
+
     def _lead(self) -> float:
         """Seconds of the motion to allow for each second that a message may take."""
         return 1.0

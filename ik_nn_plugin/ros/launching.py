@@ -17,7 +17,7 @@ from ..model.bundled import CONFIG, NAMES
 
 Arguments = Mapping[str, str]
 SWITCH = ["true", "false"]
-_FILES = ("urdf", "cell", "limits", "srdf", "scene")
+_FILES = ("urdf", "cell", "limits", "srdf", "calibration", "scene")
 
 
 def argument(name: str, default: str, description: str, choices: list[str] | None = None) -> Any:
@@ -34,6 +34,7 @@ def launch_description(own: list[Any], actions: Callable[[Arguments], list[Any]]
         argument("cell", "", "A cell file: the robot, its tools, work objects and scene."),
         argument("limits", "", "A MoveIt joint_limits.yaml, with accelerations, for urdf."),
         argument("srdf", "", "An SRDF: group names, and links that may touch."),
+        argument("calibration", "", "A file from ik-nn calibrate, for robot or urdf."),
         argument("scene", "", "Obstacles to start with: MoveIt's scene YAML, or a .scene file."),
         argument("base_link", "", "The arm's base link. Empty: the URDF's root."),
         argument("tip_link", "", "The arm's tip link. Empty: tool0, or the end of the chain."),

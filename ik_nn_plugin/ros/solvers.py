@@ -13,6 +13,7 @@ from ..kinematics.solver import IKSolver
 from ..model.poses import poses_from_rows, rows_from_poses
 from ..model.robot import Robot
 from ..networks.network import Network
+from ..networks.network_file import LAYERS
 from .kernels import load_kernels
 from .robot_node import RobotNode
 
@@ -52,7 +53,8 @@ class Solvers:
     def _build(
         self, robot: Robot, method: str, branch: str, free: str, spins: tuple[float, ...]
     ) -> IKSolver:
-        suits = self._network is not None and self._network.kind == method
+        kind = self._network.kind if self._network else ""
+        suits = method in (kind, LAYERS.get(kind)) or (method == "auto" and robot.dof > 6)
         return IKSolver(
             robot,
             method,

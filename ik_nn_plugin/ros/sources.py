@@ -17,9 +17,10 @@ from .prefix import prefixed_cell, prefixed_xml
 SOURCES = {
     "robot": "A bundled robot (irb140, mz04, puma560), or a URDF or xacro file.",
     "robot_description": "URDF text. With a bundled `robot` too, that robot's limits apply to it.",
-    "cell": "A cell file, in place of `robot`, `limits`, `srdf`, `base_link` and `tip_link`.",
+    "cell": "A cell file, in place of `robot` and the next five.",
     "limits": "A MoveIt joint_limits.yaml.",
     "srdf": "An SRDF file.",
+    "calibration": "A file from `ik-nn calibrate`.",
     "base_link": "The arm's base link. Empty: the URDF's root.",
     "tip_link": "The arm's tip link. Empty: tool0, or the end of the chain.",
     "scene": "Obstacles to start with, in place of the cell's: MoveIt's scene YAML, or .scene.",
@@ -52,15 +53,18 @@ def read_srdf(sources: Mapping[str, str]) -> str:
 
 def _named_cell(sources: Mapping[str, str], urdf: str | None) -> Cell:
     robot, cell = sources.get("robot", ""), sources.get("cell")
-    base, tip, limits, srdf = (
-        sources.get(key) or None for key in ("base_link", "tip_link", "limits", "srdf")
+    *details, calibration = (
+        sources.get(key) or None
+        for key in ("base_link", "tip_link", "limits", "srdf", "calibration")
     )
-    if cell and (robot or base or tip or limits or srdf):
-        raise Error("With `cell`, give the robot, its limits and its links in the cell file.")
+    if cell and (robot or calibration or any(details)):
+        raise Error("With `cell`, give the robot, its links and its other files in the cell file.")
     if cell:
         return Cell.load(cell, urdf)
     if urdf is None:
-        return Cell(Robot.load(robot, base, tip, limits, srdf))
+        return Cell(Robot.load(robot, *details).with_calibration(calibration))
     if robot and robot.lower() not in NAMES:
         raise Error("Give a URDF through `robot` or through `robot_description`, not both.")
-    return Cell(Robot.from_urdf(urdf, base, tip, limits, srdf, bundled=robot.lower() or None))
+    base, tip, limits, srdf = details
+    described = Robot.from_urdf(urdf, base, tip, limits, srdf, bundled=robot.lower() or None)
+    return Cell(described.with_calibration(calibration))

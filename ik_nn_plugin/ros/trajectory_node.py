@@ -142,7 +142,7 @@ class TrajectoryNode(RobotNode):
             feedback.progress = _share(elapsed, plan)
             if job is not None and feedback.phase == "seam":
                 result.row = feedback.row = job.seam.row_at(elapsed)
-                running = 0 < elapsed < plan.trajectory.duration and not execution.braking
+                running = 0 < elapsed < plan.trajectory.duration and execution.under_way
                 feedback.process_on = bool(running and job.process[feedback.row])
             announce()
 
