@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose
 from oracle import assert_within_limits, controller_curve
 from ros_cell import HOME, running
 from std_msgs.msg import Bool
-from upstream import needs
+from upstream import needing
 
 import ik_nn_plugin as ik
 from ik_nn_plugin.files.seams import read_seam
@@ -177,7 +177,7 @@ def test_the_executed_job_is_the_planned_one(client, irb140):
         assert np.abs(np.array(planned) - state.position).max(axis=1).min() < 2e-3
 
 
-@needs("control_msgs")
+@needing("control_msgs")
 def test_the_process_is_off_while_the_controller_is_paused(client, tmp_path):
     process = run(client, tmp_path, "--yes", text=SEAM.replace(",100,", ",5,"))
     client.wait_for(lambda: client.process[-6:] == [True] * 6, "the process", 60)
