@@ -30,10 +30,10 @@ def gap(first, second):
 
 
 class Coal:
-    """For arms whose base is the URDF's root, and scenes in that frame."""
+    """For scenes in the frame of the URDF's root."""
 
     def __init__(self, robot, scene, folders=()):
-        self.arm, self.scene = Pinocchio(robot), scene
+        self.arm, self.scene, self.chain = Pinocchio(robot), scene, robot.joint_names
         model = self.arm.model
         shapes = pin.buildGeomFromUrdfString(
             model, robot.urdf, pin.COLLISION, package_dirs=list(map(str, folders))
@@ -56,7 +56,7 @@ class Coal:
     def placed(self, q):
         model, configuration = self.arm.model, self.arm.configuration(q)
         for name, value in self.scene.joints.items():
-            if model.existJointName(name):
+            if model.existJointName(name) and name not in self.chain:
                 configuration[model.joints[model.getJointId(name)].idx_q] = value
         pin.forwardKinematics(model, self.arm.data, configuration)
         return [

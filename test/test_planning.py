@@ -1,9 +1,12 @@
 """Planned and checked motions, against coal on the curve that a controller runs."""
 
+import tarfile
+
 import numpy as np
 import pytest
+import yaml
 from collision_oracle import Coal, as_controller_runs, clutter
-from conftest import random_joints
+from conftest import PUBLIC, random_joints
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
@@ -191,3 +194,22 @@ def test_a_heavy_part_slows_the_plan_and_keeps_the_torque_limits(wall):
     assert ik.peak_use(
         robot.with_tool(mass=9, centre=(0, 0, 0.1)), *heavy.controller_points()
     ).holds
+
+
+@pytest.mark.skipif(not (PUBLIC / "mbm").exists(), reason="MotionBenchMaker's problems are absent")
+@pytest.mark.parametrize("kind", ["cage", "bookshelf_thin", "table_under_pick"])
+def test_a_motionbenchmaker_problem_is_solved_in_its_own_frame(kind, tmp_path):
+    files = {"source": PUBLIC / "mbm/ur5_spherized.urdf", "srdf": PUBLIC / "mbm/ur5.srdf"}
+    robot = ik.Robot.load(**files).with_limits(acceleration=1)
+    with tarfile.open(PUBLIC / "mbm/problems.tar.bz2") as archive:
+        scene, request = (
+            archive.extractfile(f"problems/{kind}_ur5/{name}0003.yaml").read()
+            for name in ("scene", "request")
+        )
+    (tmp_path / "scene.yaml").write_bytes(scene)
+    scene, request = ik.Scene.load(tmp_path / "scene.yaml"), yaml.safe_load(request)
+    start = request["start_state"]["joint_state"]["position"][:6]
+    goal = [joint["position"] for joint in request["goal_constraints"][0]["joint_constraints"]]
+    trajectory, oracle = ik.Planner(robot, scene).plan(start, goal), Coal(robot, scene)
+    true = min(map(oracle.clearance, as_controller_runs(trajectory, 0.02)))
+    assert 0 < trajectory.clearance == pytest.approx(true, abs=0.002)

@@ -31,7 +31,7 @@ from .scene import WORLD, Scene
 from .upright import Uprights, pack_cones
 
 METHODS, TRADE_OFF_METHODS = ("connect", "roadmap"), ("gradient", "fuzzy", "nsga2")
-BUDGET = 2_000_000
+BUDGET = 1_000_000
 CELLS = 200  # of the timing, which has few spans to cover
 
 
