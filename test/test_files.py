@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import ik_nn_plugin as ik
 from ik_nn_plugin.files.motions import csv_text, read_poses, read_waypoints
+from ik_nn_plugin.files.tables import LENGTH, read_table
 
 CELL = """
 robot: irb140
@@ -126,3 +127,14 @@ def test_waypoints_are_read_by_name_and_unit(irb140, tmp_path):
 
 def test_names_stay_text_in_a_spreadsheet():
     assert csv_text(["=1+1", "a,b"], [[-1.5, 0.1]]) == '\'=1+1,"a,b"\n-1.5,0.1\n'
+
+
+def test_grouped_thousands_are_read_and_a_total_is_refused(tmp_path):
+    file = tmp_path / "t.csv"
+    file.write_text("name;x [mm]\na;1,512.25\nb;-1.512,25\nc;1\u00a0512,25\nd;1,512\n")
+    values = read_table(file, {"x": LENGTH}).values[:, 0]
+    assert_allclose(values, [1.51225, -1.51225, 1.51225, 0.001512])
+    for row, cause in (("Total:;3", "line 3 looks like a total"), ("b;1.512.25", "finite number")):
+        file.write_text(f"name;x\na;1\n{row}\n")
+        with pytest.raises(ik.Error, match=cause):
+            read_table(file, {"x": LENGTH})

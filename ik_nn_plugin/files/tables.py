@@ -23,6 +23,8 @@ ANGLE = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180}
 PLAIN = {"-": 1.0}
 _SPELLINGS = {"radians": "rad", "degrees": "deg", "metres": "m", "meters": "m"}
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?P<mark>[,.'\s])\d{3}(?!(?P=mark))[.,]\d+")
+_SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean"}
 _HEADING = re.compile(r"(.*?)(?:[\[(](.*)[\])])?", re.DOTALL)
 
 
@@ -114,6 +116,8 @@ def _holds_data(row: Sequence[str], where: str) -> bool:
         raise Error(
             f"{where} has numbers, but starts with '{row[0]:.40}'. Correct it or delete it."
         )
+    if _SUMMARIES & {cell.strip(" :").lower() for cell in row} and start != "#":
+        raise Error(f"{where} looks like a total or an average, not a row of data. Delete it.")
     return start not in ("", "#")
 
 
@@ -122,9 +126,12 @@ def _cell(row: Sequence[str], place: int | None) -> str:
 
 
 def _value(cell: str, name: str, where: str) -> float:
-    """A comma is a decimal comma: no value here is large enough to group its thousands."""
+    """A lone comma is a decimal comma. Thousands count as grouped only before decimals."""
+    text = cell.replace("\N{MINUS SIGN}", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
     try:
-        value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        value = float(text.replace(",", "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
