@@ -34,8 +34,8 @@ def run() -> None:
         for node in (*NODES, "sim_node"):
             nodes.start(node, robot="irb140")
         nodes.wait_until_ready()
-        _load(nodes)
         _compute_ik(nodes)
+        _load(nodes)
 
 
 def _readiness() -> None:

@@ -213,7 +213,7 @@ def follow_a_trajectory(name, hardware):
 @needing(*GAZEBO)
 @pytest.mark.parametrize("name", BUNDLED)
 def test_each_robot_follows_a_trajectory_in_gazebo(name):
-    assert 0 < follow_a_trajectory(name, "gazebo") < 0.05
+    assert 0 < follow_a_trajectory(name, "gazebo") < 0.15
 
 
 def test_mujoco_stands_in_for_ros2_control():

@@ -18,7 +18,8 @@ from ..inputs import floats
 from ..model.poses import rigid_poses, rows_from_poses
 from .messages import flat
 
-_CANCEL_TIMEOUT, _LAST_WORDS = 5.0, 0.5
+_CANCEL_TIMEOUT = 5.0
+_ABSENCE = 3.0  # seconds without the action server, after which its node has ended
 
 
 class Client:
@@ -98,20 +99,22 @@ class Client:
 
     def finish_move(self, handle: Any, timeout: float = 3600.0) -> Any:
         """Wait for a goal's result. The deadline, or Ctrl-C, cancels the goal."""
-        ending = handle.get_result_async()
+        ending, seen = handle.get_result_async(), time.monotonic()
+
+        def over() -> bool:
+            nonlocal seen
+            if self._move.server_is_ready():
+                seen = time.monotonic()
+            return ending.done() or time.monotonic() > seen + _ABSENCE
+
         try:
-            self.wait_for(
-                lambda: ending.done() or not self._move.server_is_ready(),
-                "the motion's end",
-                timeout,
-            )
+            self.wait_for(over, "the motion's end", timeout)
         except BaseException:
             self._cancel(handle)
             raise
-        try:
-            return self._answer(ending, "a result", _LAST_WORDS).result
-        except Error:
-            raise Error("trajectory_node ended without a result. Check where the arm is.") from None
+        if not ending.done():
+            raise Error("trajectory_node ended without a result. Check where the arm is.")
+        return ending.result().result
 
     def _cancel(self, handle: Any) -> None:
         self._answer(handle.cancel_goal_async(), "the cancel's reply", _CANCEL_TIMEOUT)
