@@ -31,7 +31,7 @@ from .scene import WORLD, Scene
 from .upright import Uprights, pack_cones
 
 METHODS, TRADE_OFF_METHODS = ("connect", "roadmap"), ("gradient", "fuzzy", "nsga2")
-BUDGET = 2_000_000
+BUDGET = 1_000_000
 CELLS = 200  # of the timing, which has few spans to cover
 
 
@@ -94,7 +94,7 @@ class Planner:
 
         `goal` is joint values, or a 4x4 pose, which any IK branch may reach. The method "roadmap"
         takes the safest route, where "connect" takes the first that it finds. `timeout` is in
-        seconds, and `cancel` is asked every few milliseconds. The rest is as for `retime`.
+        seconds, and `cancel` is asked between rounds of the search. The rest is as for `retime`.
         """
         if method not in METHODS:
             raise UnknownName("planning method", method, METHODS)
@@ -221,7 +221,8 @@ class Planner:
         if link not in linkage.links:
             raise UnknownName("link", link, linkage.links)
         body, pose = linkage.links[link]
-        return body_poses(linkage.rows, finite(q, "q", (self._robot.dof,))[None])[0, body] @ pose
+        true = self._robot.true_joints(finite(q, "q", (self._robot.dof,)))
+        return body_poses(linkage.rows, true[None])[0, body] @ pose
 
     def _roadmap(self, query: Query) -> Roadmap:
         if self._map is None or self._map.checker is not query.checker:
