@@ -25,7 +25,7 @@ GAZEBO = (*CONTROL, "gz", "gz_ros2_control", "ros_gz_sim", "ros_gz_bridge")
 
 def needs(*packages):
     """Marks for a test, a parameter or a module."""
-    known = get_packages_with_prefixes()
+    known = get_packages_with_prefixes() if os.environ.get("AMENT_PREFIX_PATH") else {}
     absent = [p for p in packages if not (p in known or find_spec(p) or shutil.which(p))]
     reason = f"{', '.join(absent)} absent: there is no wheel"
     if absent and os.environ.get("IK_NN_REQUIRE_UPSTREAM"):
