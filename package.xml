@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ik_nn_plugin</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Exact inverse kinematics and time-optimal trajectories for industrial arms.</description>
   <maintainer email="maintainers@users.noreply.iknnplugin.example">ik_nn_plugin maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -10,7 +10,7 @@ SHARED = [file for folder in ("launch", "urdf", "config") for file in Path(folde
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Exact inverse kinematics and time-optimal trajectories for industrial arms",
     license="Apache-2.0",
     python_requires=">=3.10",
