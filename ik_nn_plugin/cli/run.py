@@ -12,6 +12,7 @@ from ..errors import Error, NoSolution
 from .options import (
     Base,
     Branch,
+    CalibrationFile,
     CellFile,
     Frame,
     Free,
@@ -41,6 +42,7 @@ def run(
     limits: LimitsFile = None,
     base: Base = None,
     tip: Tip = None,
+    calibration: CalibrationFile = None,
     tool: Tool = "",
     frame: Frame = "",
     branch: Branch = "",
@@ -65,7 +67,8 @@ def run(
     from ..ros.client import Client
 
     table = read_seam(seam, speed)
-    expected = load_cell(robot, cell, limits, base, tip) if robot or cell else None
+    named = robot or cell or calibration
+    expected = load_cell(robot, cell, limits, base, tip, None, calibration) if named else None
     goal: dict[str, Any] = {
         "frame_id": frame,
         "tool": tool,
@@ -113,7 +116,7 @@ def _require_same(robot: "Robot", poses: Any, plan: Any) -> None:
     points = plan.trajectories[plan.phases.index("seam")].points
     ends = [points[0].positions, points[-1].positions]
     if len(ends[0]) != robot.dof or abs(robot.fk(ends) - poses[[0, -1]])[:, :3, 3].max() > 1e-4:
-        raise Error("trajectory_node has another robot, tool or frame than --robot or --cell.")
+        raise Error("trajectory_node has another robot, calibration, tool or frame than is named.")
 
 
 def _show(plan: Any, table: "SeamTable") -> None:
