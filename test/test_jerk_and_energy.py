@@ -155,3 +155,9 @@ def test_peak_use_sees_jumps(irb140):
 def test_bad_options(irb140, change, options, cause):
     with pytest.raises(ik.Error, match=cause):
         ik.retime(irb140.with_limits(**change), ik.smooth(random_joints(irb140, 2)), **options)
+
+
+def test_a_stop_is_found_at_every_moment_of_a_motion_on_its_limits(irb140):
+    motion = ik.retime(irb140, ik.smooth([[0, 0, 0, 0, 0.8, 0], [2.5, 0.5, -0.5, 0, 0.8, 0]]))
+    for time in np.linspace(0.018, 0.618, 31):  # the last has a stop only from a little later
+        assert motion.stopped(time).duration < motion.duration - 0.05

@@ -202,7 +202,10 @@ def test_a_job_that_cannot_be_done_whole_is_not_begun(client, tmp_path):
     code, out = finished(client, run(client, tmp_path, "--yes", text=text))
     assert (code, "line 5" in out, "wall" in out) == (3, True, True), out
     other = ["--yes", "--cell", ROOT / "config/demo_cell.yaml"]
-    assert "another robot, calibration, tool or frame" in finished(client, run(client, tmp_path, *other))[1]
+    assert (
+        "another robot, calibration, tool or frame"
+        in finished(client, run(client, tmp_path, *other))[1]
+    )
     poses = down((0.5, 0, 0.3), (0.5, 0.05, 0.3))
     for fields, words in (
         ({"speeds": [2.5]}, "above the cap"),

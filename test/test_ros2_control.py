@@ -88,8 +88,7 @@ def test_it_brakes_along_the_path(client, irb140, how, scaling):
     assert client.finish_move(handle, 20).outcome.code == Outcome.CANCELED
     client.assert_smooth_within(irb140)
     q = np.array([state.position for state in client.states])
-    if scaling < 1:  # at full speed, a cancel that is 0.3 s late meets the motion's own braking
-        assert q[-1, 0] < 2.45
+    assert q[-1, 0] < 2.45
     assert_allclose(q, HOME + np.outer(q[:, 0] / FAR[0], np.subtract(FAR, HOME)), atol=1e-3)
 
 

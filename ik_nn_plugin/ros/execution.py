@@ -8,14 +8,12 @@ import numpy as np
 
 from ..inputs import Array
 from ..trajectory.listed import Points
-from ..trajectory.trajectory import Trajectory
 from .arm_state import STALE, ArmState
 from .messages import ExecutionFailed
 from .plans import Plan
 
 LEAD = 0.1  # seconds between a report and the change that it leads to, for the message to arrive
 _LOOKS = 3  # at a silence, between which the node reads whatever queued up while it was busy
-_STOP_DELAYS = (0.0, 0.02, 0.05, 0.1, 0.2)
 _BLOCKED_TOLERANCES, _BLOCKED_TIME = 10, 0.3  # of the goal tolerance; seconds
 
 
@@ -108,7 +106,8 @@ class Execution(ABC):
         self.braking, began, lead = True, time.monotonic(), LEAD
         now = self.time_at(state.now)
         while True:
-            if (stopped := self._stopped(now + lead * self._lead())) is None:
+            stopped = self._trajectory.stopped(now + lead * self._lead())
+            if stopped.duration >= self._trajectory.duration:  # it is already braking
                 return
             points = stopped.controller_points(since=now - LEAD)
             spent = time.monotonic() - began
@@ -117,14 +116,6 @@ class Execution(ABC):
             lead = 2.5 * spent + LEAD / 2
         self._trajectory = stopped
         self._replace(points, state)
-
-    def _stopped(self, time: float) -> Trajectory | None:
-        """None if it ends as soon without. On a limit, a stop may be found only a little later."""
-        for delay in _STOP_DELAYS:
-            stopped = self._trajectory.stopped(time + delay)
-            if stopped.duration < self._trajectory.duration:
-                return stopped
-        return None
 
     def _compare(self, state: ArmState, stamp: int, reference: Array, measured: Array) -> None:
         """Withdraw the motion from an arm that does not follow, so that it cannot resume."""

@@ -13,6 +13,8 @@ from .smooth_grid import SHORTEST_CELL
 from .smooth_stop import quickest_stop
 from .trajectory import Curve, Trajectory
 
+_FIRST_DELAY = 0.02  # seconds
+
 
 class SmoothTrajectory(Trajectory):
     def __init__(self, robot: Robot, tool_speed: float, nodes: Nodes) -> None:
@@ -51,6 +53,15 @@ class SmoothTrajectory(Trajectory):
         return self._after(node, (ticks - self._nodes[node]) / 1e9)
 
     def _stopped(self, time: float) -> Trajectory:
+        """While the motion rides a limit, a stop may be found only from a little later."""
+        delay = 0.0
+        while (stopped := self._stopped_from(time + delay)).duration >= self.duration:
+            delay = max(2 * delay, _FIRST_DELAY)
+            if time + delay >= self.duration:
+                break
+        return stopped
+
+    def _stopped_from(self, time: float) -> Trajectory:
         ticks, now, sliver = self._nodes, round(time * 1e9), round(SHORTEST_CELL / 2 * 1e9)
         node = int(np.searchsorted(ticks, now))
         if now < ticks[node]:  # a piece shorter than the sliver would be mostly rounding
