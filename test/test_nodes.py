@@ -250,6 +250,23 @@ def test_the_robot_can_come_from_the_description_topic():
         assert_allclose(client.solve_ik(robot.fk(q), q).positions, q, atol=1e-9)
 
 
+def test_ctrl_c_inside_a_callback_waits_for_it_and_then_cancels(client):
+    handle, finished = client.start_far_move(), []
+
+    def interrupted():
+        timer.cancel()
+        signal.raise_signal(signal.SIGINT)
+        finished.append(True)
+
+    timer = client.node.create_timer(0.05, interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        client.finish_move(handle, 20)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert finished
+    assert client.finish_move(handle, 20).outcome.code == Outcome.CANCELED
+
+
 def test_the_nodes_put_a_calibrated_tool_on_the_target(irb140):
     file = ROOT / "test/data/calibration_v1.safetensors"
     arm, robot = {"robot": "irb140", "calibration": str(file)}, irb140.with_calibration(file)

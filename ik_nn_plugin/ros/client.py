@@ -1,7 +1,11 @@
 """A blocking Python client for `solve_ik`, `move` and `run_job`. Every call has a deadline."""
 
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +23,7 @@ from ..model.poses import rigid_poses, rows_from_poses
 from .messages import flat
 
 _CANCEL_TIMEOUT = 5.0
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _ABSENCE = 3.0  # seconds without the action server, after which its node has ended
 
 
@@ -40,6 +45,7 @@ class Client:
         self._ik = self.node.create_client(SolveIK, "solve_ik")
         self._move = ActionClient(self.node, Move, "move")
         self._job = ActionClient(self.node, RunJob, "run_job")
+        self._held: list[Callable[[], object]] = []  # calls of signal handlers
 
     def __enter__(self) -> "Client":
         return self
@@ -58,6 +64,29 @@ class Client:
             if time.monotonic() > deadline:
                 raise Error(f"Waited {timeout:g} s in vain for {what}.")
             self._executor.spin_once(timeout_sec=0.02)
+            self._release_signals()
+
+    @contextmanager
+    def _signals_held(self) -> Iterator[None]:
+        """Until the executor has returned: an exception inside it can leave it deaf to replies."""
+        main = threading.current_thread() is threading.main_thread()
+        handlers = {
+            kind: own for kind in _ENDINGS if main and callable(own := signal.getsignal(kind))
+        }
+        try:
+            for kind in handlers:
+                signal.signal(
+                    kind, lambda *call: self._held.append(partial(handlers[call[0]], *call))
+                )
+            yield
+        finally:
+            for kind, handler in handlers.items():
+                signal.signal(kind, handler)
+            self._release_signals()
+
+    def _release_signals(self) -> None:
+        while self._held:
+            self._held.pop()()
 
     def _answer(self, future: Any, what: str, timeout: float) -> Any:
         self.wait_for(future.done, what, timeout)
@@ -90,16 +119,19 @@ class Client:
 
     def _start(self, action: ActionClient, goal: Any, on_feedback: Any, timeout: float) -> Any:
         self.wait_for(action.server_is_ready, "trajectory_node", timeout)
-        sent = action.send_goal_async(goal, on_feedback)
+        sent = None
         try:
-            return self._answer(sent, "the goal's acceptance", timeout)
+            with self._signals_held():
+                sent = action.send_goal_async(goal, on_feedback)
+                return self._answer(sent, "the goal's acceptance", timeout)
         except KeyboardInterrupt:
-            self._cancel(self._answer(sent, "the goal's acceptance", _CANCEL_TIMEOUT))
+            if sent is not None:
+                self._cancel(self._answer(sent, "the goal's acceptance", _CANCEL_TIMEOUT))
             raise
 
     def finish_move(self, handle: Any, timeout: float = 3600.0) -> Any:
         """Wait for a goal's result. The deadline, or Ctrl-C, cancels the goal."""
-        ending, seen = handle.get_result_async(), time.monotonic()
+        seen = time.monotonic()
 
         def over() -> bool:
             nonlocal seen
@@ -108,7 +140,9 @@ class Client:
             return ending.done() or time.monotonic() > seen + _ABSENCE
 
         try:
-            self.wait_for(over, "the motion's end", timeout)
+            with self._signals_held():
+                ending = handle.get_result_async()
+                self.wait_for(over, "the motion's end", timeout)
         except BaseException:
             self._cancel(handle)
             raise
