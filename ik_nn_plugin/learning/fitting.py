@@ -40,7 +40,7 @@ def usable_device(name: str) -> torch.device:
         torch.ones(1, dtype=torch.float64, device=name).cpu()
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         cause = str(error).splitlines()[0]
-        raise Error(f"PyTorch cannot train on '{name}': {cause:.200}. Use cpu, or cuda.") from None
+        raise Error(f"PyTorch cannot train on '{name}': {cause:.200}. Try cpu.") from None
     return torch.device(name)
 
 
