@@ -62,13 +62,7 @@ def load_cell(
 
 
 def make_planner(cell: "Cell", tool: str, file: Path | None, margin: float | None) -> "Planner":
-    scene = cell.scene or library.Scene()
-    if file is not None:
-        least, scene = scene.margin, library.Scene.load(file)
-        scene.margin = max(scene.margin, least)
-    if margin is not None:
-        scene.margin = margin
-    return library.Planner(cell.robot_with(tool), scene)
+    return library.Planner(cell.robot_with(tool), cell.scene_with(file, margin))
 
 
 @contextmanager

@@ -55,6 +55,16 @@ class Cell:
         mounted = next(iter(tools), "") if data.get("tool") is None else str(data["tool"])
         return cls(cls(robot, tools).robot_with(mounted), tools, objects, _scene(data, path))
 
+    def scene_with(self, file: FilePath | None = None, margin: Any = None) -> Scene:
+        """Its scene, or a file's with at least its margin. `margin` overrules both."""
+        scene = Scene() if self.scene is None else self.scene.copy()
+        if file is not None:
+            least, scene = scene.margin, Scene.load(file)
+            scene.margin = max(scene.margin, least)
+        if margin is not None:
+            scene.margin = margin
+        return scene
+
     def robot_with(self, tool: str = "") -> Robot:
         """The robot carrying a named tool, or with no name, the mounted one."""
         if tool and tool not in self.tools:

@@ -11,7 +11,6 @@ from ..model.bundled import NAMES
 from ..model.robot import Robot
 from ..model.urdf import MAX_MEGABYTES
 from ..model.yaml_file import read_yaml
-from ..planning.scene import Scene
 from .prefix import prefixed_cell, prefixed_xml
 
 SOURCES = {
@@ -31,12 +30,7 @@ SOURCES = {
 
 def read_cell(sources: Mapping[str, str], urdf: str | None = None) -> Cell:
     cell = _named_cell(sources, urdf)
-    scene = cell.scene or Scene()
-    if file := sources.get("scene"):
-        scene, margin = Scene.load(file), scene.margin
-        scene.margin = max(scene.margin, margin)
-    if text := sources.get("margin"):
-        scene.margin = text  # type: ignore[assignment]  # it is checked, and read as a number
+    scene = cell.scene_with(sources.get("scene") or None, sources.get("margin") or None)
     return prefixed_cell(replace(cell, scene=scene), sources.get("prefix", ""))
 
 
