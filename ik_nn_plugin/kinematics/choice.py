@@ -32,10 +32,9 @@ def choose(
     """docs/networks.md has the measurements that "auto" follows."""
     if name not in METHODS:
         raise UnknownName("IK method", name, METHODS)
-    if network is not None:
-        if name not in ("auto", network.kind, LAYERS[network.kind]):
-            raise Error(f"The network is of kind {network.kind}, so it cannot serve as {name}.")
-        network.proposer(robot)  # refuses another arm's
+    if network is not None and name not in ("auto", network.kind, LAYERS[network.kind]):
+        raise Error(f"The network is of kind {network.kind}, so it cannot serve as {name}.")
+    given = network and network.proposer(robot)  # refuses another arm's, even if it goes unused
     numeric = Searched(solve_numerically, *problem, budget, complete=False)
     if name == "numeric":
         return Choice(name, numeric, f"{_SEARCH}, as asked")
@@ -50,7 +49,8 @@ def choose(
     # Beside a closed form a network can only be meant for study, so one that is given is used.
     if name in KINDS or (network and not loose and (redundant or find_layout(robot))):
         network = network or bundled_network(name, robot)
-        learned = Learned(network.proposer(robot), problem, best.method, audit and not redundant)
+        proposer = given or network.proposer(robot)
+        learned = Learned(proposer, problem, best.method, audit and not redundant)
         about = f"proposals of the {network.kind} network, finished by Newton steps"
         if name == "auto" and redundant:
             about += f", for several answers; for one, {_SEARCH}"
