@@ -42,7 +42,7 @@ def optimise(evaluator: Evaluator, count: int) -> None:
     """Find the quickest and the roomiest path, weigh in the energy, and blend for `count`."""
     seeds = [motion for _, motion in evaluator.seeds]
     quickest = _quickest(evaluator, seeds)
-    most = min(evaluator.most_clearance(_end(quickest)), SAFE)
+    most = min(evaluator.most_clearance(quickest.end), SAFE)
     roomiest = _roomiest(evaluator, [quickest, seeds[-1]], most)
     sweeps = [(roomiest, 1.0, _THRIFTS)]
     if most - evaluator.checker.margin > 3 * _GAP and evaluator.checker.shapes:
@@ -61,7 +61,7 @@ def _quickest(evaluator: Evaluator, seeds: list[Trajectory]) -> Trajectory:
     best = seeds[0]
     for seed in seeds[:_STARTS]:
         best = min(best, _improved(evaluator, seed, 0.0, 0.0) or best, key=lambda m: m.duration)
-        if best.duration < _GOOD_ENOUGH * evaluator.least_time(_end(best)):
+        if best.duration < _GOOD_ENOUGH * evaluator.least_time(best.end):
             break
     return best
 
@@ -103,15 +103,11 @@ def _blend(evaluator: Evaluator, seeds: list[Trajectory], count: int) -> None:
             evaluator(BSpline.construct_fast(a.t, (a.c + b.c) / 2, 3), thrift * (thrift > 1e-6))
 
 
-def _end(motion: Trajectory) -> Array:
-    return motion.sample(motion.duration)[0]
-
-
 def _improved(
     evaluator: Evaluator, seed: Trajectory, thrift: float, share: float
 ) -> Trajectory | None:
     """`share` is of the most clearance that the ends allow."""
-    margin, most = evaluator.checker.margin, min(evaluator.most_clearance(_end(seed)), SAFE)
+    margin, most = evaluator.checker.margin, min(evaluator.most_clearance(seed.end), SAFE)
     gap = margin + max(_GAP, 1.02 * share * (most - margin) + 0.001)
     cost = _Cost(evaluator, seed, max(thrift, _LEAST_THRIFT), gap, _SAMPLES)
     x = cost.descend(np.zeros(cost.size), _STAGES)
@@ -158,7 +154,7 @@ class _Cost:
             )
             if np.isfinite(limit).any()
         ]
-        goal = query.goals[np.abs(query.goals - _end(self.seed)).sum(axis=1).argmin()]
+        goal = query.goals[np.abs(query.goals - self.seed.end).sum(axis=1).argmin()]
         self.controls = np.repeat([query.start, goal], [2, _SPANS + 1], axis=0)
         self.controls[2:-2] = 0
         rest = self.seed.sample(at * duration)[0] - self.bases[0] @ self.controls

@@ -88,7 +88,7 @@ class Execution(ABC):
         overdue = self.time_at(state.stamp) - self._trajectory.duration
         if silence or overdue < 0:
             return False
-        miss = np.abs(state.q - self._trajectory.sample(self._trajectory.duration)[0]).max()
+        miss = np.abs(state.q - self._trajectory.end).max()
         if finished and state.resting and miss <= self._tolerances.goal:
             return True
         if overdue > self._tolerances.settling_time:

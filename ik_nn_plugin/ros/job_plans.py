@@ -69,7 +69,7 @@ def plan_job(
             solver,
             caps.slowed(robot),
             poses,
-            _end(entry),
+            entry.end,
             goal.speeds,
             goal.dwells or 0.0,
             moves=goal.moves or ["line"] * len(poses),
@@ -77,7 +77,7 @@ def plan_job(
             tool_speed=caps.tool_speed,
             **shape,
         )
-        rest = [entry, seam.trajectory, line("retreat", _end(seam.trajectory), poses[-1] @ back)]
+        rest = [entry, seam.trajectory, line("retreat", seam.trajectory.end, poses[-1] @ back)]
         if planner is None:
             return Job([retime(robot, smooth([start, q]), **timing), *rest], seam, process)
         for name, trajectory in zip(PHASES[1:], rest):
@@ -107,7 +107,3 @@ def _beginnings(solver: IKSolver, poses: Array, standoff: Array, start: Array) -
         reason = solver.refusal(standoff).reason
         raise NoSolution(f"The standoff before row 0 {reason.value}. Shorten it.", reason, 0)
     return answers
-
-
-def _end(trajectory: Trajectory) -> Array:
-    return trajectory.sample(trajectory.duration)[0]

@@ -87,6 +87,11 @@ class Trajectory(ABC):
             qdd[0] if qdd else None,
         )
 
+    @property
+    def end(self) -> Array:
+        """The joint values at which it comes to rest."""
+        return self.sample(self.duration)[0]
+
     def fine_times(self) -> Array:
         """Times close enough together to show every detail of the motion."""
         return subdivided(self._nodes / 1e9, 8)

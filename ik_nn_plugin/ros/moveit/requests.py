@@ -159,7 +159,7 @@ class Planning:
 
     def _straight(self, solver: IKSolver, target: Array) -> Trajectory:
         line = self._line(solver, [solver.robot.fk(target) if target.ndim == 1 else target])
-        if target.ndim == 1 and np.abs(line.sample(line.duration)[0] - target).max() > 1e-3:
+        if target.ndim == 1 and np.abs(line.end - target).max() > 1e-3:
             raise NoPlan("A straight line ends on another branch or turn than the goal's joints.")
         return line
 
